@@ -99,7 +99,8 @@ func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 func (s *Store) Analyze(ctx context.Context) error {
 	return s.transact(ctx, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `SET LOCAL default_statistics_target = 10;
-			ANALYZE (SKIP_LOCKED) stream, region, step, fit, issue, scoring, observation, site, site_curves (reference_id, cell), site_set (group_id, mode, init, method, lead),
+			ANALYZE (SKIP_LOCKED) stream, reference, region, step, fit, issue, scoring, observation,
+				site, site_curves (reference_id, cell), site_set (group_id, mode, init, method, lead),
 				outcome_set (region_id, mode, init, comparator_id, method, first_lead)`)
 		return err
 	})
