@@ -94,9 +94,7 @@ func (paperProfile) slope(s, w, grad []float64, params []Param) {
 	t, p := paperTermsPool.Get().(*paperTerms), paperValues(params)
 	defer paperTermsPool.Put(t)
 	t.compute(s, &p)
-	var moments paperMoments
-	moments.add(t, s, w)
-	moments.addGradient(grad, &p)
+	t.moments(s, w).addGradient(grad, &p)
 	t.combine(s, paperRates(&p))
 	multiply(s, s, w)
 }

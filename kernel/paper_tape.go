@@ -23,8 +23,7 @@ type paperTape struct {
 	k paper
 	x *mat.Dense
 
-	terms                 []paperTerms
-	moments               paperMoments
+	terms                 paperTerms
 	squares, dots, packed []float64 // lower triangles, row after row
 }
 
@@ -40,14 +39,9 @@ func (t *paperTape) LowerTo(dst *mat.Dense, k Kernel, x *mat.Dense) {
 		return
 	}
 	t.measure(dst)
-	chunks := (len(t.squares) + chunk - 1) / chunk
-	t.terms = slices.Grow(t.terms[:0], chunks)[:chunks]
 	p := paperValues(t.k.radial.shape)
-	amplitudes := paperAmplitudes(&p)
-	for i := range t.terms {
-		t.terms[i].compute(chunkOf(t.squares, i), &p)
-		t.terms[i].combine(chunkOf(t.packed, i), amplitudes)
-	}
+	t.terms.compute(t.squares, &p)
+	t.terms.combine(t.packed, paperAmplitudes(&p))
 	t.k.addQuadratic(t.packed, t.dots)
 	for i := range count(x) {
 		copy(dst.RawRowView(i), packedRow(t.packed, i))
@@ -74,6 +68,7 @@ func (t *paperTape) measure(room *mat.Dense) {
 }
 
 // AddGradient adds to params the gradient of Σᵢⱼ wᵢⱼKᵢⱼ for the last Gram matrix, reading the lower triangle of w.
+// That spends the tape.
 func (t *paperTape) AddGradient(params []float64, w *mat.Dense) {
 	if count(t.x) > maxTaped {
 		GramGradient(params, nil, t.k, w, t.x)
@@ -84,14 +79,8 @@ func (t *paperTape) AddGradient(params []float64, w *mat.Dense) {
 		vmath.Affine(packedRow(t.packed, i), 2, row[:i+1], 0)[i] = row[i]
 	}
 	p := paperValues(t.k.radial.shape)
-	t.moments = paperMoments{}
-	for i := range t.terms {
-		t.moments.add(&t.terms[i], chunkOf(t.squares, i), chunkOf(t.packed, i))
-	}
-	t.moments.addGradient(params, &p)
+	t.terms.moments(t.squares, t.packed).addGradient(params, &p)
 	t.k.quadraticSlope(t.packed, t.dots, t.packed, params)
 }
-
-func chunkOf(x []float64, i int) []float64 { return x[i*chunk : min((i+1)*chunk, len(x))] }
 
 func packedRow(triangle []float64, i int) []float64 { return triangle[i*(i+1)/2:][:i+1] }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/blas"
@@ -33,19 +34,32 @@ const (
 	paperFunctions
 )
 
-// paperTerms holds those functions, a row each, at a chunk of squared distances.
-type paperTerms [paperFunctions * chunk]float64
+// paperTerms holds those functions, a row each, at some squared distances.
+type paperTerms struct {
+	values []float64
+	stride int
+}
 
 var paperTermsPool = sync.Pool{New: func() any { return new(paperTerms) }}
 
 func (t *paperTerms) matrix(first, end, columns int) blas64.General {
-	return blas64.General{Rows: end - first, Cols: columns, Stride: chunk, Data: t[first*chunk:]}
+	return blas64.General{Rows: end - first, Cols: columns, Stride: t.stride, Data: t.values[first*t.stride:]}
 }
 
 func (t *paperTerms) compute(s []float64, p *[paperParams]float64) {
+	// Rows are an odd number of cache lines apart, so that they do not evict each other.
+	const cacheLine = 8
+	t.stride = ((len(s)+cacheLine-1)/cacheLine | 1) * cacheLine
+	t.values = slices.Grow(t.values[:0], paperFunctions*t.stride)[:paperFunctions*t.stride]
+	for from := 0; from < len(s); from += chunk {
+		t.computeChunk(from, s[from:min(from+chunk, len(s))], p)
+	}
+}
+
+func (t *paperTerms) computeChunk(from int, s []float64, p *[paperParams]float64) {
 	var f [paperFunctions][]float64
 	for i := range f {
-		f[i] = t[i*chunk:][:len(s)]
+		f[i] = t.values[i*t.stride+from:][:len(s)]
 	}
 	vmath.Exp(f[gauss1], vmath.Affine(f[gauss1], -0.5/(p[0]*p[0]), s, 0))
 	vmath.Exp(f[gauss2], vmath.Affine(f[gauss2], -0.5/(p[15]*p[15]), s, 0))
@@ -79,7 +93,7 @@ func (t *paperTerms) compute(s []float64, p *[paperParams]float64) {
 
 	step := vmath.Affine(f[inside], -1/p[13], s, 1)
 	for i, line := range step {
-		step[i] = float64(int64(1 - math.Float64bits(line)>>63)) // a branch here would be mispredicted
+		step[i] = [2]float64{1, 0}[math.Float64bits(line)>>63] // a branch here would be mispredicted
 	}
 	multiply(f[insideS], step, s)
 }
@@ -89,11 +103,6 @@ func multiply(dst, a, b []float64) { vmath.Combine(dst, 1, a, b, 0, a) }
 // combine sets dst to a combination of the first functions.
 func (t *paperTerms) combine(dst, coefficients []float64) {
 	linalg.Gemv(blas.Trans, 1, t.matrix(0, len(coefficients), len(dst)), coefficients, 0, dst)
-}
-
-// addMoments adds to sums the sum of w times each function in [first, end).
-func (t *paperTerms) addMoments(sums *[paperFunctions]float64, first, end int, w []float64) {
-	linalg.Gemv(blas.NoTrans, 1, t.matrix(first, end, len(w)), w, 1, sums[first:end])
 }
 
 // paperAmplitudes gives the radial part as a combination of the functions.
@@ -118,15 +127,18 @@ func paperRates(p *[paperParams]float64) []float64 {
 }
 
 // paperMoments holds the sums of w, and of w·s, times each function.
-type paperMoments struct {
-	plain, timesS [paperFunctions]float64
-	weighted      [chunk]float64
-}
+type paperMoments struct{ plain, timesS [paperFunctions]float64 }
 
-func (m *paperMoments) add(t *paperTerms, s, w []float64) {
-	multiply(m.weighted[:len(s)], w, s)
-	t.addMoments(&m.plain, 0, paperFunctions, w[:len(s)])
-	t.addMoments(&m.timesS, inside, waveCos+1, m.weighted[:len(s)]) // the gradient needs no others
+// moments takes the squared distances at which t was computed, and overwrites them.
+func (t *paperTerms) moments(s, w []float64) *paperMoments {
+	m := new(paperMoments)
+	sum := func(sums *[paperFunctions]float64, first, end int, weights []float64) {
+		linalg.Gemv(blas.NoTrans, 1, t.matrix(first, end, len(s)), weights, 0, sums[first:end])
+	}
+	sum(&m.plain, 0, paperFunctions, w)
+	multiply(s, s, w)
+	sum(&m.timesS, inside, waveCos+1, s) // the gradient needs no others
+	return m
 }
 
 // addGradient uses that a parameter which divides s, to the power n, has the derivative −n·s·f′(s)/p.

@@ -69,10 +69,18 @@ func (b *batch) loss(l Loss, gradient bool) (float64, bool) {
 	return loss, 0 <= loss && loss <= math.MaxFloat64 && (l != Rho || loss <= 1)
 }
 
+// factor factors a copy of the Gram matrix. Nearly all need no jitter, so it first tries without preparing for any.
+func (b *batch) factor() (linalg.Factorization, error) {
+	if c := new(linalg.Cholesky); c.Factor(copyTo(&b.square, &b.gram)) == nil {
+		return c, nil
+	}
+	return linalg.FactorSymmetric(copyTo(&b.square, &b.gram))
+}
+
 // rho has W = (zzᵀ − (1 − ρ)wwᵀ) / yᵀw, where w = K⁻¹y and z is the same for the kept half.
 func (b *batch) rho(gradient bool) float64 {
-	corner, w := copyTo(&b.square, block(&b.gram, 0, b.kept, b.kept)), copyTo(&b.a, &b.y)
-	whole, err := linalg.FactorSymmetric(&b.gram)
+	w := copyTo(&b.a, &b.y)
+	whole, err := b.factor()
 	if err != nil {
 		return math.NaN()
 	}
@@ -87,7 +95,7 @@ func (b *batch) rho(gradient bool) float64 {
 			c.Leading(b.kept).Backward(z)
 		}
 	} else {
-		half, err := linalg.FactorSymmetric(corner)
+		half, err := linalg.FactorSymmetric(block(&b.gram, 0, b.kept, b.kept))
 		if err != nil {
 			return math.NaN()
 		}
@@ -131,7 +139,7 @@ func (b *batch) heldOut(gradient bool) float64 {
 // leaveOneOut has, for P = K⁻¹, α = Py, residuals rᵢ = αᵢ/Pᵢᵢ and uᵢ = rᵢ/Pᵢᵢ,
 // W = P diag(2rᵢ·uᵢ) P − (Puαᵀ + αuᵀP).
 func (b *batch) leaveOneOut(gradient bool) float64 {
-	factor, err := linalg.FactorSymmetric(copyTo(&b.square, &b.gram))
+	factor, err := b.factor()
 	if err != nil {
 		return math.NaN()
 	}

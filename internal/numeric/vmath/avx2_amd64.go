@@ -12,8 +12,8 @@ import (
 
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-// useAVX512 is read by the assembly. It widens some loops, and changes no result.
-var useAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ //nolint:unused // see above
+// useAVX512 widens some loops, and changes no result.
+var useAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
 
 // lanes is a constant repeated across the widest register.
 type lanes [8]float64
@@ -135,11 +135,17 @@ func addMomentsFast(sums, squares []float64, x, origin []float32) int {
 	return addMomentsAVX2(sums, squares, x, origin)
 }
 
-// distancesFast covers dst with blocks of 4 × 8. The last ones overlap their neighbours rather than the edge.
+// distancesFast covers dst with blocks of 4 × 8, or of 8 × 8 with AVX-512.
+// The last ones overlap their neighbours rather than the edge.
 func distancesFast(dst, x, y blas64.General) bool {
-	const rows, columns = 4, 8
+	const columns = 8
+	rows := 4
 	if !useAVX2 || x.Rows < rows || y.Rows < columns || x.Cols == 0 {
 		return false
+	}
+	wide := useAVX512 && x.Rows >= 2*rows
+	if wide {
+		rows *= 2
 	}
 	var small [64 * columns]float64
 	panel := small[:]
@@ -155,7 +161,12 @@ func distancesFast(dst, x, y blas64.General) bool {
 		}
 		for i := 0; i < x.Rows; i += rows {
 			i = min(i, x.Rows-rows)
-			distancesAVX2(&dst.Data[i*dst.Stride+j], dst.Stride, &x.Data[i*x.Stride], x.Stride, &panel[0], x.Cols)
+			block, points := &dst.Data[i*dst.Stride+j], &x.Data[i*x.Stride]
+			if wide {
+				distancesAVX512(block, dst.Stride, points, x.Stride, &panel[0], x.Cols)
+			} else {
+				distancesAVX2(block, dst.Stride, points, x.Stride, &panel[0], x.Cols)
+			}
 		}
 	}
 	return true
@@ -190,3 +201,6 @@ func addMomentsAVX2(sums, squares []float64, x, origin []float32) int
 
 //go:noescape
 func distancesAVX2(dst *float64, dstStride int, x *float64, xStride int, panel *float64, dims int)
+
+//go:noescape
+func distancesAVX512(dst *float64, dstStride int, x *float64, xStride int, panel *float64, dims int)

@@ -260,6 +260,52 @@ loop:
 	VZEROUPPER
 	RET
 
+// EIGHT does STEP for one coordinate of each of eight points, with the register that holds its sums.
+#define EIGHT(STEP) \
+	STEP((SI), Z0);        \
+	STEP((SI)(R9*1), Z1);  \
+	STEP((SI)(R9*2), Z2);  \
+	STEP((SI)(R10*1), Z3); \
+	STEP((BX), Z4);        \
+	STEP((BX)(R9*1), Z5);  \
+	STEP((BX)(R9*2), Z6);  \
+	STEP((BX)(R10*1), Z7)
+
+#define CLEAR512(coordinate, sums) VXORPD sums, sums, sums
+
+#define ACCUMULATE512(coordinate, sums) \
+	VSUBPD.BCST coordinate, Z8, Z9; \
+	VFMADD231PD Z9, Z9, sums
+
+#define STORE512(coordinate, sums) \
+	VMOVUPD sums, (DI); \
+	LEAQ    (DI)(R8*8), DI
+
+// The same for eight rows of x.
+TEXT ·distancesAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ dstStride+8(FP), R8
+	MOVQ x+16(FP), SI
+	MOVQ xStride+24(FP), R9
+	MOVQ panel+32(FP), DX
+	MOVQ dims+40(FP), CX
+	SHLQ $3, R9
+	LEAQ (R9)(R9*2), R10
+	LEAQ (SI)(R9*4), BX
+	EIGHT(CLEAR512)
+
+loop:
+	VMOVUPD (DX), Z8
+	EIGHT(ACCUMULATE512)
+	ADDQ    $8, SI
+	ADDQ    $8, BX
+	ADDQ    $64, DX
+	DECQ    CX
+	JNZ     loop
+	EIGHT(STORE512)
+	VZEROUPPER
+	RET
+
 #define COMBINE(v0, v1, v2, v3, v4, v5) \
 	VBROADCASTSD (R8), v0; \
 	VBROADCASTSD (R9), v1; \
