@@ -24,7 +24,8 @@ type paperTape struct {
 	x *mat.Dense
 
 	terms                 paperTerms
-	squares, dots, packed []float64 // lower triangles, row after row
+	squares, dots, packed []float64         // lower triangles, row after row
+	halfNorms             [maxTaped]float64 // half of each point's squared length
 }
 
 // maxTaped is the most points whose terms stay in cache.
@@ -58,12 +59,11 @@ func (t *paperTape) measure(room *mat.Dense) {
 		xs, ys := part.sides(t.x, t.x)
 		vmath.SquaredDistances(part.of(room).RawMatrix(), xs.RawMatrix(), ys.RawMatrix())
 	})
-	var halfNorms [maxTaped]float64
 	for i := range n {
 		squares, dots := packedRow(t.squares, i), packedRow(t.dots, i)
 		copy(squares, room.RawRowView(i))
-		halfNorms[i] = floats.Dot(t.x.RawRowView(i), t.x.RawRowView(i)) / 2
-		floats.Add(vmath.Affine(dots, -0.5, squares, halfNorms[i]), halfNorms[:i+1])
+		t.halfNorms[i] = floats.Dot(t.x.RawRowView(i), t.x.RawRowView(i)) / 2
+		floats.Add(vmath.Affine(dots, -0.5, squares, t.halfNorms[i]), t.halfNorms[:i+1])
 	}
 }
 

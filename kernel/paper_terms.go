@@ -61,41 +61,46 @@ func (t *paperTerms) computeChunk(from int, s []float64, p *[paperParams]float64
 	for i := range f {
 		f[i] = t.values[i*t.stride+from:][:len(s)]
 	}
-	vmath.Exp(f[gauss1], vmath.Affine(f[gauss1], -0.5/(p[0]*p[0]), s, 0))
-	vmath.Exp(f[gauss2], vmath.Affine(f[gauss2], -0.5/(p[15]*p[15]), s, 0))
+	// Arguments go in memory that stays in the nearest cache, which the rows of a whole Gram matrix do not.
+	var room [chunk]float64
+	line := func(slope float64, x []float64, offset float64) []float64 {
+		return vmath.Affine(room[:], slope, x, offset)
+	}
+	temporary := room[:len(s)]
 
-	vmath.Reciprocal(f[rootCubed], vmath.Affine(f[rootCubed], p[5]*p[5], s, p[4]*p[4]))
+	vmath.Exp(f[gauss1], line(-0.5/(p[0]*p[0]), s, 0))
+	vmath.Exp(f[gauss2], line(-0.5/(p[15]*p[15]), s, 0))
+
+	vmath.Reciprocal(f[rootCubed], line(p[5]*p[5], s, p[4]*p[4]))
 	vmath.Sqrt(f[root], f[rootCubed])
 	multiply(f[rootCubed], f[rootCubed], f[root])
 
-	vmath.Log(f[declineLog], vmath.Affine(f[declineLower], 1, s, p[8]*p[8]))
-	vmath.Exp(f[decline], vmath.Affine(f[decline], -p[7], f[declineLog], 0))
-	vmath.Reciprocal(f[declineLower], f[declineLower])
+	base := line(1, s, p[8]*p[8])
+	vmath.Log(f[declineLog], base)
+	vmath.Reciprocal(f[declineLower], base)
+	vmath.Exp(f[decline], line(-p[7], f[declineLog], 0))
 	multiply(f[declineLog], f[declineLog], f[decline])
 	multiply(f[declineLower], f[declineLower], f[decline])
 
-	vmath.Reciprocal(f[cauchy], vmath.Affine(f[cauchy], 1/(p[10]*p[10]), s, 1))
+	vmath.Reciprocal(f[cauchy], line(1/(p[10]*p[10]), s, 1))
 	multiply(f[cauchySquared], f[cauchy], f[cauchy])
 
 	sin, cos := f[dampedSinSin], f[dampedSinCos]
-	vmath.SinCosPi(sin, cos, vmath.Affine(sin, 1/p[17], s, 0))
-	vmath.Combine(f[damped], -1/(p[18]*p[18]), sin, sin, -1/(p[19]*p[19]), s)
-	vmath.Exp(f[damped], f[damped])
-	multiply(f[inside], f[damped], sin) // this row is not in use yet
-	multiply(sin, sin, f[inside])
-	multiply(cos, cos, f[inside])
+	vmath.SinCosPi(sin, cos, line(1/p[17], s, 0))
+	vmath.Combine(temporary, -1/(p[18]*p[18]), sin, sin, -1/(p[19]*p[19]), s)
+	vmath.Exp(f[damped], temporary)
+	multiply(temporary, f[damped], sin)
+	multiply(sin, sin, temporary)
+	multiply(cos, cos, temporary)
 
 	sin, cos = f[waveSin], f[waveCos]
-	vmath.SinCosPi(sin, cos, vmath.Affine(sin, 1/p[21], s, 0))
-	vmath.Exp(f[wave], vmath.Affine(f[wave], -1/(p[22]*p[22]), sin, 0))
+	vmath.SinCosPi(sin, cos, line(1/p[21], s, 0))
+	vmath.Exp(f[wave], line(-1/(p[22]*p[22]), sin, 0))
 	multiply(sin, sin, f[wave])
 	multiply(cos, cos, f[wave])
 
-	step := vmath.Affine(f[inside], -1/p[13], s, 1)
-	for i, line := range step {
-		step[i] = [2]float64{1, 0}[math.Float64bits(line)>>63] // a branch here would be mispredicted
-	}
-	multiply(f[insideS], step, s)
+	vmath.Step(f[inside], line(-1/p[13], s, 1))
+	multiply(f[insideS], f[inside], s)
 }
 
 func multiply(dst, a, b []float64) { vmath.Combine(dst, 1, a, b, 0, a) }

@@ -23,7 +23,9 @@ func findSeparator(file io.Reader) (separator rune, declared bool, err error) {
 	}
 	var divided [len(separators)]int
 	for i, separator := range separators {
-		divided[i] = dividedRows(text, separator)
+		if strings.ContainsRune(text, separator) {
+			divided[i] = dividedRows(text, separator)
+		}
 	}
 	for i, separator := range separators {
 		if 2*divided[i] > slices.Max(divided[:]) {

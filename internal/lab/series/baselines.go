@@ -122,12 +122,19 @@ func (b *baselines) fitLIM(now, next []int) error {
 type baseline func(dst *mat.Dense, init int)
 
 func (b *baselines) persistence(dst *mat.Dense, init int) {
-	dst.Apply(func(_, j int, _ float64) float64 { return b.values.At(init, j) }, dst)
+	for lead := range dst.RawMatrix().Rows {
+		dst.SetRow(lead, b.values.RawRowView(init))
+	}
 }
 
 // withAnomaly sets dst to the climatology plus an anomaly, which is by lead from 0 and by column.
 func (b *baselines) withAnomaly(dst *mat.Dense, init int, anomaly func(lead, j int) float64) {
-	dst.Apply(func(lead, j int, _ float64) float64 { return b.normals.At(init+1+lead, j) + anomaly(lead, j) }, dst)
+	for lead := range dst.RawMatrix().Rows {
+		forecast := dst.RawRowView(lead)
+		for j, normal := range b.normals.RawRowView(init + 1 + lead) {
+			forecast[j] = normal + anomaly(lead, j)
+		}
+	}
 }
 
 func (b *baselines) climatology(dst *mat.Dense, init int) {

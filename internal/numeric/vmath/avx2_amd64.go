@@ -34,7 +34,7 @@ type constants struct {
 	roundEven                   lanes // the same without the bias
 	normalMin, normalMax        lanes
 	rootHalf, mantissa, twoTo52 lanes
-	unbias                      lanes
+	unbias, half, sign          lanes
 
 	exp           [14]lanes // Taylor coefficients
 	log, sin, cos [12]lanes
@@ -48,6 +48,7 @@ var table = func() *constants {
 		normalMin: repeat(0x1p-1022), normalMax: repeat(math.MaxFloat64),
 		rootHalf: repeat(math.Sqrt2 / 2), mantissa: repeat(math.Float64frombits(1<<52 - 1)),
 		twoTo52: repeat(0x1p52), unbias: repeat(0x1p52 + 1023),
+		half: repeat(0.5), sign: repeat(math.Copysign(0, -1)),
 	}
 	series(c.exp[:], func(n float64) float64 { return 1 / math.Gamma(n+1) })
 	series(c.log[:], func(n float64) float64 { return 2 / (2*n + 1) })
@@ -68,7 +69,7 @@ var table = func() *constants {
 //	sqrt         +16%  lab gp fit --tuner kf, 4 inputs
 //	standardize  +40%  pod.Fit, global 1°
 //
-// The reciprocal saves lab series --model paper only a twentieth, but is three lines.
+// The reciprocal and the step each save lab series --model paper less, but are a few lines.
 //
 // Each of the following but the last does a prefix of its slices, and returns its length.
 
@@ -119,6 +120,13 @@ func reciprocalFast(dst, x []float64) int {
 		return 0
 	}
 	return reciprocalAVX2(dst, x, table)
+}
+
+func stepFast(dst, x []float64) int {
+	if !useAVX2 {
+		return 0
+	}
+	return stepAVX2(dst, x, table)
 }
 
 func standardizeFast(dst, x, mean, scale []float32) int {
@@ -192,6 +200,9 @@ func sinCosPiAVX2(sin, cos, x []float64, c *constants) int
 
 //go:noescape
 func reciprocalAVX2(dst, x []float64, c *constants) int
+
+//go:noescape
+func stepAVX2(dst, x []float64, c *constants) int
 
 //go:noescape
 func standardizeAVX2(dst, x, mean, scale []float32) int

@@ -16,16 +16,17 @@
 	CMPQ AX, CX; \
 	JLT  loop
 
-// EACH does STEP, which is given six registers, on eight values at a time where there is AVX-512, and then on four.
-#define EACH(STEP) \
+// EIGHTS begins a loop over groups of eight, where there is AVX-512. FOURS ends it, and begins one that NEXT ends.
+#define EIGHTS \
 	XORQ AX, AX; \
 	CMPB ·useAVX512(SB), $0; \
 	JE   fours; \
 	MOVQ CX, R11; \
 	ANDQ $-8, R11; \
 	JZ   fours; \
-	eights: \
-	STEP(Z0, Z1, Z2, Z3, Z4, Z5); \
+	eights:
+
+#define FOURS \
 	ADDQ $8, AX; \
 	CMPQ AX, R11; \
 	JLT  eights; \
@@ -33,7 +34,13 @@
 	ANDQ $-4, CX; \
 	CMPQ AX, CX; \
 	JGE  done; \
-	loop: \
+	loop:
+
+// EACH does STEP, which is given six registers, in both loops.
+#define EACH(STEP) \
+	EIGHTS; \
+	STEP(Z0, Z1, Z2, Z3, Z4, Z5); \
+	FOURS; \
 	STEP(Y0, Y1, Y2, Y3, Y4, Y5); \
 	NEXT; \
 	done: \
@@ -99,47 +106,54 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-64
 	MOVQ AX, ret+56(FP)
 	RET
 
-// ln x = k ln 2 + 2 artanh z, where x = 2ᵏ·m, √½ ≤ m < √2 and z = (m − 1)/(m + 1).
+// ln x = k ln 2 + 2 artanh z, where x = 2ᵏ·m, √½ ≤ m < √2 and z = (m − 1)/(m + 1). It takes x in v0.
+#define LOG(v0, v1, v2, v3, v4, v5) \
+	VPADDQ      constants_one(DX), v0, v0; \
+	VPSUBQ      constants_rootHalf(DX), v0, v0; \
+	VPSRLQ      $52, v0, v5; \
+	VORPD       constants_twoTo52(DX), v5, v5; \
+	VSUBPD      constants_unbias(DX), v5, v5; /* k */ \
+	VANDPD      constants_mantissa(DX), v0, v0; \
+	VPADDQ      constants_rootHalf(DX), v0, v0; /* m */ \
+	VADDPD      constants_one(DX), v0, v1; \
+	VSUBPD      constants_one(DX), v0, v0; \
+	VDIVPD      v1, v0, v4; /* z */ \
+	VMULPD      v4, v4, v0; \
+	VMULPD      v0, v0, v1; \
+	VMOVUPD     (constants_log+64*10)(DX), v2; \
+	VMOVUPD     (constants_log+64*11)(DX), v3; \
+	PAIR(constants_log, 8, v1, v2, v3); \
+	PAIR(constants_log, 6, v1, v2, v3); \
+	PAIR(constants_log, 4, v1, v2, v3); \
+	PAIR(constants_log, 2, v1, v2, v3); \
+	PAIR(constants_log, 0, v1, v2, v3); \
+	VFMADD231PD v3, v0, v2; \
+	VMULPD      v4, v2, v2; \
+	VFMADD231PD constants_ln2Low(DX), v5, v2; \
+	VFMADD231PD constants_ln2High(DX), v5, v2; \
+	VMOVUPD     v2, (DI)(AX*8)
+
 // It stops before four values that are not all positive, normal and finite.
 TEXT ·logAVX2(SB), NOSPLIT, $0-64
-	MOVQ    dst_base+0(FP), DI
-	MOVQ    x_base+24(FP), SI
-	MOVQ    x_len+32(FP), CX
-	MOVQ    c+48(FP), DX
-	FIRST
-	VMOVUPD constants_one(DX), Y8
-	VPSUBQ  constants_rootHalf(DX), Y8, Y9
-
-loop:
-	VMOVUPD     (SI)(AX*8), Y0
-	VCMPPD      $9, constants_normalMin(DX), Y0, Y1 // not ≥
-	VCMPPD      $14, constants_normalMax(DX), Y0, Y2 // >
-	VORPD       Y1, Y2, Y1
-	VTESTPD     Y1, Y1
-	JNZ         done
-	VPADDQ      Y9, Y0, Y0
-	VPSRLQ      $52, Y0, Y5
-	VPOR        constants_twoTo52(DX), Y5, Y5
-	VSUBPD      constants_unbias(DX), Y5, Y5        // k
-	VPAND       constants_mantissa(DX), Y0, Y0
-	VPADDQ      constants_rootHalf(DX), Y0, Y0      // m
-	VADDPD      Y8, Y0, Y1
-	VSUBPD      Y8, Y0, Y0
-	VDIVPD      Y1, Y0, Y4                          // z
-	VMULPD      Y4, Y4, Y0
-	VMULPD      Y0, Y0, Y1
-	VMOVUPD     (constants_log+64*10)(DX), Y2
-	VMOVUPD     (constants_log+64*11)(DX), Y3
-	PAIR(constants_log, 8, Y1, Y2, Y3)
-	PAIR(constants_log, 6, Y1, Y2, Y3)
-	PAIR(constants_log, 4, Y1, Y2, Y3)
-	PAIR(constants_log, 2, Y1, Y2, Y3)
-	PAIR(constants_log, 0, Y1, Y2, Y3)
-	VFMADD231PD Y3, Y0, Y2
-	VMULPD      Y4, Y2, Y2
-	VFMADD231PD constants_ln2Low(DX), Y5, Y2
-	VFMADD231PD constants_ln2High(DX), Y5, Y2
-	VMOVUPD     Y2, (DI)(AX*8)
+	MOVQ dst_base+0(FP), DI
+	MOVQ x_base+24(FP), SI
+	MOVQ x_len+32(FP), CX
+	MOVQ c+48(FP), DX
+	EIGHTS
+	VMOVUPD  (SI)(AX*8), Z0
+	VCMPPD   $9, constants_normalMin(DX), Z0, K1  // not ≥
+	VCMPPD   $14, constants_normalMax(DX), Z0, K2 // >
+	KORTESTB K1, K2
+	JNZ      fours
+	LOG(Z0, Z1, Z2, Z3, Z4, Z5)
+	FOURS
+	VMOVUPD  (SI)(AX*8), Y0
+	VCMPPD   $9, constants_normalMin(DX), Y0, Y1
+	VCMPPD   $14, constants_normalMax(DX), Y0, Y2
+	VORPD    Y1, Y2, Y1
+	VTESTPD  Y1, Y1
+	JNZ      done
+	LOG(Y0, Y1, Y2, Y3, Y4, Y5)
 	NEXT
 
 done:
@@ -170,6 +184,22 @@ TEXT ·reciprocalAVX2(SB), NOSPLIT, $0-64
 	MOVQ x_len+32(FP), CX
 	MOVQ c+48(FP), DX
 	EACH(RECIPROCAL)
+	MOVQ AX, ret+56(FP)
+	RET
+
+#define UNITSTEP(v0, v1, v2, v3, v4, v5) \
+	VMOVUPD (SI)(AX*8), v0; \
+	VANDPD  constants_sign(DX), v0, v0; \
+	VORPD   constants_half(DX), v0, v0; \
+	VADDPD  constants_half(DX), v0, v0; \
+	VMOVUPD v0, (DI)(AX*8)
+
+TEXT ·stepAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), DI
+	MOVQ x_base+24(FP), SI
+	MOVQ x_len+32(FP), CX
+	MOVQ c+48(FP), DX
+	EACH(UNITSTEP)
 	MOVQ AX, ret+56(FP)
 	RET
 

@@ -14,5 +14,6 @@ func affineFast(_, _ []float64, _, _ float64) int { return 0 }
 func expFast(_, _ []float64) int                  { return 0 }
 func logFast(_, _ []float64) int                  { return 0 }
 func sqrtFast(_, _ []float64) int                 { return 0 }
+func stepFast(_, _ []float64) int                 { return 0 }
 func sinCosPiFast(_, _, _ []float64) int          { return 0 }
 func distancesFast(_, _, _ blas64.General) bool   { return false }

@@ -56,6 +56,13 @@ func Sqrt(dst, x []float64) {
 	}
 }
 
+// Step sets dst to 0 where the sign of x is negative, and to 1 elsewhere.
+func Step(dst, x []float64) {
+	for i := stepFast(dst[:len(x)], x); i < len(x); i++ {
+		dst[i] = 0.5 + math.Copysign(0.5, x[i])
+	}
+}
+
 // SinCosPi sets sin and cos to those of πx, with an absolute error under 1e-15 for |x| < 2⁵¹.
 func SinCosPi(sin, cos, x []float64) {
 	for i := sinCosPiFast(sin[:len(x)], cos[:len(x)], x); i < len(x); i++ {

@@ -34,6 +34,7 @@ func TestFunctionsAgreeWithMath(t *testing.T) {
 		{"exp", Exp, math.Exp, wide},
 		{"log", Log, math.Log, positive},
 		{"reciprocal", Reciprocal, func(v float64) float64 { return 1 / v }, wide},
+		{"step", Step, func(v float64) float64 { return float64(1 - math.Float64bits(v)>>63) }, wide},
 		{"sqrt", Sqrt, math.Sqrt, positive},
 	} {
 		x := slices.Concat(special, c.x, uniform(10002, 0, 2))
