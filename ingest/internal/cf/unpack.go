@@ -2,7 +2,9 @@ package cf
 
 import (
 	"math"
+	"reflect"
 	"slices"
+	"sync/atomic"
 
 	"github.com/fhs/go-netcdf/netcdf"
 
@@ -64,15 +66,27 @@ func unpackAs[Out float32 | float64, In dataset.Number](p *packing, dst []Out, s
 	}
 }
 
-// table returns the value of every 16-bit pattern. Looking one up is twice as fast as working it out.
+// A lookupTable holds the value of every 16-bit pattern. Looking one up is twice as fast as working it out.
+type lookupTable struct {
+	packing packing
+	values  [1 << 16]float32
+}
+
+// lastTable is kept because the files of a folder are nearly always packed alike.
+var lastTable atomic.Pointer[lookupTable]
+
 func (p *packing) table() *[1 << 16]float32 {
+	if last := lastTable.Load(); last != nil && reflect.DeepEqual(last.packing, *p) {
+		return &last.values
+	}
 	codes := make([]uint16, 1<<16)
 	for i := range codes {
 		codes[i] = uint16(i)
 	}
-	values := new([1 << 16]float32)
-	unpack(p, values[:], dataset.Cast[byte](codes))
-	return values
+	table := &lookupTable{packing: *p}
+	unpack(p, table.values[:], dataset.Cast[byte](codes))
+	lastTable.Store(table)
+	return &table.values
 }
 
 // coordinates reads the first part of v that has the given shape. Valid ranges are ignored:

@@ -43,7 +43,7 @@ func startProcess(command []string, spec Spec) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...), conn: conn, in: bufio.NewReader(conn), encoder: gob.NewEncoder(conn)}
 	p.decoder = gob.NewDecoder(p.in)
 	p.cmd.Stdin = far
-	p.cmd.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1", "GOMAXPROCS=1", "GOGC=50")
+	p.cmd.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1", "GOMAXPROCS=2", "GOGC=50")
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the parent, and must not look like damage
 	if err := p.cmd.Start(); err != nil {
 		_ = conn.Close()

@@ -1,7 +1,6 @@
 package nc
 
 import (
-	"encoding/binary"
 	"slices"
 	"sync"
 )
@@ -132,50 +131,3 @@ func (c *chunkReader) scatter(dst []byte, start, count []int, chunk []byte, orig
 		}
 	}
 }
-
-// unshuffle joins values whose bytes lie in planes, a given distance apart. It handles eight values at a time.
-func unshuffle(dst, planes []byte, distance, width int) {
-	le := binary.LittleEndian
-	n := len(dst) / width
-	done := 0
-	switch width {
-	case 2:
-		for ; done+8 <= n; done += 8 {
-			a, b := transposeBytes(le.Uint64(planes[done:done+8]), le.Uint64(planes[distance+done:distance+done+8]))
-			a, b = transposeHalves(transposePairs(a, b))
-			out := dst[2*done : 2*done+16]
-			le.PutUint64(out, a)
-			le.PutUint64(out[8:], b)
-		}
-	case 4:
-		word := func(plane int) uint64 { return le.Uint64(planes[plane*distance+done:][:8]) }
-		for ; done+8 <= n; done += 8 {
-			a, b := transposeBytes(word(0), word(1))
-			c, d := transposeBytes(word(2), word(3))
-			a, c = transposePairs(a, c) // values 0 and 4; 2 and 6
-			b, d = transposePairs(b, d) // values 1 and 5; 3 and 7
-			a, b = transposeHalves(a, b)
-			c, d = transposeHalves(c, d)
-			out := dst[4*done : 4*done+32]
-			le.PutUint64(out, a)
-			le.PutUint64(out[8:], c)
-			le.PutUint64(out[16:], b)
-			le.PutUint64(out[24:], d)
-		}
-	}
-	for plane := range width {
-		for i := done; i < n; i++ {
-			dst[i*width+plane] = planes[plane*distance+i]
-		}
-	}
-}
-
-// transpose interleaves the even parts of two words, and their odd parts. The mask picks the even parts, each of so many bits.
-func transpose(a, b, mask uint64, bits int) (even, odd uint64) {
-	swapped := (a>>bits ^ b) & mask
-	return a ^ swapped<<bits, b ^ swapped
-}
-
-func transposeBytes(a, b uint64) (even, odd uint64)  { return transpose(a, b, 0x00ff00ff00ff00ff, 8) }
-func transposePairs(a, b uint64) (even, odd uint64)  { return transpose(a, b, 0x0000ffff0000ffff, 16) }
-func transposeHalves(a, b uint64) (even, odd uint64) { return transpose(a, b, 0x00000000ffffffff, 32) }

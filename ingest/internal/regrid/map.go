@@ -4,9 +4,10 @@ package regrid
 
 import (
 	"fmt"
-	"math"
+	"slices"
 
 	"github.com/forecastd/forecastd/field"
+	"github.com/forecastd/forecastd/internal/numeric/vmath"
 )
 
 // A Recipe says how to make a stream's grid. The zero value only orients.
@@ -29,15 +30,9 @@ type Map struct {
 
 	// Each cell of the result is a copy of one source cell, or none if that is negative,
 	picks []int32
-	// or the weighted mean of the terms from its predecessor's end to its own.
-	ends  []int32
-	terms []term
-}
-
-// A term is a run of source cells of one weight.
-type term struct {
-	first, end int32
-	weight     float32
+	// or the weighted mean of the runs from its predecessor's end to its own.
+	ends []int32
+	runs []vmath.Run
 }
 
 // New prepares a recipe for fields on a grid in any orientation.
@@ -90,53 +85,31 @@ func (m *Map) Apply(dst, src []float32) {
 			dst[cell] = src[source]
 		}
 	}
-	begin := int32(0)
-	for cell, end := range m.ends {
-		dst[cell] = mean(m.terms[begin:end], src)
-		begin = end
-	}
-}
-
-func mean(terms []term, src []float32) float32 {
-	var sum, total float64
-	for _, t := range terms {
-		values := src[t.first:t.end]
-		run, valid := 0.0, len(values)
-		for _, value := range values {
-			if x := float64(value); math.IsNaN(x) {
-				valid--
-			} else {
-				run += x
-			}
-		}
-		sum += float64(t.weight) * run
-		total += float64(t.weight) * float64(valid)
-	}
-	if total == 0 {
-		return field.Missing
-	}
-	return float32(sum / total)
+	vmath.MeansOfRuns32(dst, src, m.runs, m.ends)
 }
 
 // combine returns the map onto grid whose cells are means of the view's, with the weights that each names.
 func (v *view) combine(grid *field.Grid, each func(cell int, add func(source int, weight float64))) *Map {
-	m := &Map{Grid: grid, ends: make([]int32, grid.Cells()), terms: make([]term, 0, grid.Cells())}
+	m := &Map{Grid: grid, ends: make([]int32, grid.Cells())}
 	begin := 0
 	add := func(source int, weight float64) {
 		cell := v.cells[source]
-		last := len(m.terms) - 1
+		last := len(m.runs) - 1
 		switch {
 		case cell == dropped || !(weight > 0):
-		case last >= begin && m.terms[last].end == cell && m.terms[last].weight == float32(weight):
-			m.terms[last].end++
+		case last >= begin && m.runs[last].End == cell && m.runs[last].Weight == float32(weight):
+			m.runs[last].End++
 		default:
-			m.terms = append(m.terms, term{first: cell, end: cell + 1, weight: float32(weight)})
+			m.runs = append(m.runs, vmath.Run{First: cell, End: cell + 1, Weight: float32(weight)})
 		}
 	}
 	for cell := range m.ends {
-		begin = len(m.terms)
+		begin = len(m.runs)
 		each(cell, add)
-		m.ends[cell] = int32(len(m.terms))
+		m.ends[cell] = int32(len(m.runs))
+		if cell == 0 { // most cells have about as many, and growing step by step would take five times the memory
+			m.runs = slices.Grow(m.runs, min(len(m.runs)*len(m.ends), len(v.cells)))
+		}
 	}
 	return m
 }

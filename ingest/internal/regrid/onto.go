@@ -29,7 +29,7 @@ func (v *view) onto(target *field.Grid) (*Map, error) {
 		weights = v.byOverlap
 	}
 	m := v.combine(target, weights(target))
-	if len(m.terms) == 0 {
+	if len(m.runs) == 0 {
 		return nil, fmt.Errorf("its grid, %v, covers no cell of the stream's, %v", v.grid, target)
 	}
 	return m, nil

@@ -38,6 +38,8 @@ type constants struct {
 
 	exp           [14]lanes // Taylor coefficients
 	log, sin, cos [12]lanes
+
+	fourThenNone [8]int32 // any four in a row are a mask of the first lanes
 }
 
 var table = func() *constants {
@@ -49,6 +51,7 @@ var table = func() *constants {
 		rootHalf: repeat(math.Sqrt2 / 2), mantissa: repeat(math.Float64frombits(1<<52 - 1)),
 		twoTo52: repeat(0x1p52), unbias: repeat(0x1p52 + 1023),
 		half: repeat(0.5), sign: repeat(math.Copysign(0, -1)),
+		fourThenNone: [8]int32{-1, -1, -1, -1},
 	}
 	series(c.exp[:], func(n float64) float64 { return 1 / math.Gamma(n+1) })
 	series(c.log[:], func(n float64) float64 { return 2 / (2*n + 1) })
@@ -143,6 +146,13 @@ func addMomentsFast(sums, squares []float64, x, origin []float32) int {
 	return addMomentsAVX2(sums, squares, x, origin)
 }
 
+func meansOfRunsFast(dst, x []float32, runs []Run, ends []int32) int {
+	if !useAVX2 {
+		return 0
+	}
+	return meansOfRunsAVX2(dst, x, runs, ends, table)
+}
+
 // distancesFast covers dst with blocks of 4 × 8, or of 8 × 8 with AVX-512.
 // The last ones overlap their neighbours rather than the edge.
 func distancesFast(dst, x, y blas64.General) bool {
@@ -209,6 +219,9 @@ func standardizeAVX2(dst, x, mean, scale []float32) int
 
 //go:noescape
 func addMomentsAVX2(sums, squares []float64, x, origin []float32) int
+
+//go:noescape
+func meansOfRunsAVX2(dst, x []float32, runs []Run, ends []int32, c *constants) int
 
 //go:noescape
 func distancesAVX2(dst *float64, dstStride int, x *float64, xStride int, panel *float64, dims int)

@@ -408,3 +408,80 @@ done:
 	VZEROUPPER
 	MOVQ AX, ret+96(FP)
 	RET
+
+// It stops at a mean that has an index out of range. BX counts the runs, and R8 goes along one up to R9.
+TEXT ·meansOfRunsAVX2(SB), NOSPLIT, $0-112
+	MOVQ dst_base+0(FP), DI
+	MOVQ x_base+24(FP), SI
+	MOVQ runs_base+48(FP), R11
+	MOVQ ends_base+72(FP), R12
+	MOVQ c+96(FP), DX
+	XORQ AX, AX
+	XORQ BX, BX
+
+mean:
+	CMPQ   AX, dst_len+8(FP)
+	JGE    done
+	MOVL   (R12)(AX*4), CX
+	CMPQ   CX, runs_len+56(FP)
+	JHI    done
+	VXORPD X0, X0, X0 // the weighted sum and count
+
+run:
+	CMPQ   BX, CX
+	JGE    divide
+	MOVL   Run_First(R11), R8
+	MOVL   Run_End(R11), R9
+	CMPQ   R9, x_len+32(FP)
+	JHI    done
+	CMPQ   R8, R9
+	JHI    done
+	VXORPD Y1, Y1, Y1 // sums
+	VXORPD Y2, Y2, Y2 // counts
+
+four:
+	MOVQ       R9, R10
+	SUBQ       R8, R10
+	MOVQ       $4, R13
+	CMPQ       R10, R13
+	CMOVQGT    R13, R10
+	NEGQ       R10
+	VMOVUPS    (constants_fourThenNone+16)(DX)(R10*4), X3 // the lanes within the run
+	VMASKMOVPS (SI)(R8*4), X3, X4
+	VCMPPS     $7, X4, X4, X5                             // not NaN
+	VANDPS     X5, X4, X4
+	VANDPS     X5, X3, X3
+	VCVTPS2PD  X4, Y4
+	VCVTDQ2PD  X3, Y3                                     // −1 for each value
+	VADDPD     Y4, Y1, Y1
+	VSUBPD     Y3, Y2, Y2
+	ADDQ       $4, R8
+	CMPQ       R8, R9
+	JLT        four
+
+	VHADDPD      Y2, Y1, Y1
+	VEXTRACTF128 $1, Y1, X2
+	VADDPD       X2, X1, X1
+	VBROADCASTSS Run_Weight(R11), X2
+	VCVTPS2PD    X2, X2
+	VMULPD       X2, X1, X1
+	VADDPD       X1, X0, X0
+	ADDQ         $Run__size, R11
+	INCQ         BX
+	JMP          run
+
+divide:
+	VUNPCKHPD X0, X0, X1
+	VDIVSD    X1, X0, X0
+	VCVTSD2SS X0, X0, X0
+	VCMPPS    $3, X0, X0, X1 // 0/0 is a NaN with a sign, and Go's has none
+	VPSLLD    $31, X1, X1
+	VANDNPS   X0, X1, X0
+	VMOVSS    X0, (DI)(AX*4)
+	INCQ      AX
+	JMP       mean
+
+done:
+	VZEROUPPER
+	MOVQ AX, ret+104(FP)
+	RET

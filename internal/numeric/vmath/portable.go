@@ -6,8 +6,9 @@ import "gonum.org/v1/gonum/blas/blas64"
 
 func combineFast(_ []float64, _ float64, _, _ []float64, _ float64, _ []float64) int { return 0 }
 
-func standardizeFast(_, _, _, _ []float32) int          { return 0 }
-func addMomentsFast(_, _ []float64, _, _ []float32) int { return 0 }
+func standardizeFast(_, _, _, _ []float32) int               { return 0 }
+func meansOfRunsFast(_, _ []float32, _ []Run, _ []int32) int { return 0 }
+func addMomentsFast(_, _ []float64, _, _ []float32) int      { return 0 }
 
 func reciprocalFast(_, _ []float64) int           { return 0 }
 func affineFast(_, _ []float64, _, _ float64) int { return 0 }
