@@ -41,7 +41,7 @@ func (b *builder) trimmedTimeline(ctx context.Context) (timeline, error) {
 func (b *builder) dropBlanks(ctx context.Context, samples iter.Seq2[int, sample]) (dropped bool, err error) {
 	var values []float32
 	for _, s := range samples {
-		if s.file.state != changed || s.file.path == "" || s.isInMemory() && !isBlank(s.file.values) {
+		if s.file.state != changed || s.file.path == "" || s.isSpooled() {
 			break
 		}
 		if values == nil {

@@ -37,7 +37,7 @@ func (b *builder) build(ctx context.Context, periods []*period) (replan bool, er
 	samples := toRead(periods)
 	b.dropped = false
 	b.averager = newAverager(layout.Grid)
-	b.reader = readSamples(ctx, b.pool, samples, layout.Grid.Cells())
+	b.reader = readSamples(ctx, b.pool, &b.files.spool, samples, layout.Grid.Cells())
 	defer b.reader.close()
 	defer func() { err = errors.Join(err, b.steps.wait()) }()
 

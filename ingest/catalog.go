@@ -13,14 +13,14 @@ import (
 
 // A file is one that the source has, or once had.
 type file struct {
-	key    string
-	name   string // for messages
-	path   string // empty until it is on this machine
-	note   fileNote
-	state  fileState
-	block  int       // the samples that are decoded together; 0 if unknown
-	values []float32 // of its only sample, from when its header is read until that is used
-	isMask bool      // so it may not be data
+	key     string
+	name    string // for messages
+	path    string // empty until it is on this machine
+	note    fileNote
+	state   fileState
+	block   int     // the samples that are decoded together; 0 if unknown
+	spooled spooled // its only sample, if that was read with its header and is not blank
+	isMask  bool    // so it may not be data
 
 	read      bool // this pull learned something new of its samples
 	review    bool // its steps must be made again, even from the same bytes
@@ -60,6 +60,7 @@ type catalog struct {
 
 	decisions map[int64][]*decision // of all the files, by time
 	listing   *decode.Listing       // of some file that this pull has admitted
+	spool     spool                 // of the fields that were read with their headers
 
 	failures   failures
 	rejected   int  // files that came, and could not be used
@@ -169,10 +170,11 @@ func (c *catalog) newest(counts func(*file) bool) (newest time.Time) {
 	return newest
 }
 
-// dropValues frees the fields that were read with their headers, and then not needed.
-func (c *catalog) dropValues() {
+// emptySpool discards the fields that were read with their headers.
+func (c *catalog) emptySpool() {
+	c.spool.empty()
 	for _, f := range c.byKey {
-		f.values = nil
+		f.spooled = spooled{}
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/forecastd/forecastd/ingest/internal/decode"
 	"github.com/forecastd/forecastd/ingest/internal/regrid"
@@ -22,12 +21,8 @@ type headerReader struct {
 	layout *Layout // the first file admitted sets its grid, variable and units
 	opt    *Options
 	grids  map[uint64]gridFit // by key
-
-	keepBytes int64 // of the fields that are read with their files' headers
+	spool  *spool             // takes the field of a file that has only one; may be nil
 }
-
-// keepBytes is room for a wave of downloads, as daily global fields at 1°.
-const keepBytes = 32 << 20
 
 // A gridFit says how one of the source's grids fits the stream's.
 type gridFit struct {
@@ -101,12 +96,14 @@ func (r *headerReader) isOnlyMask(h header) bool {
 func (r *headerReader) list(ctx context.Context, files []*file) ([]header, error) {
 	progress := r.opt.startTask("reading headers", len(files))
 	headers := make([]header, len(files))
-	var keptBytes atomic.Int64
-	err := parallel.For(ctx, len(files), func(_, i int) error {
+	fields := make([][]float32, parallel.Workers(len(files)))
+	err := parallel.For(ctx, len(files), func(worker, i int) error {
 		h := header{file: files[i]}
-		if keptBytes.Load() < r.keepBytes {
-			h.listing, h.values, h.err = r.pool.ListAndRead(ctx, h.path)
-			keptBytes.Add(4 * int64(len(h.values)))
+		if r.spool != nil && r.spool.hasRoom() {
+			h.listing, fields[worker], h.err = r.pool.ListAndRead(ctx, h.path, fields[worker])
+			if !isBlank(fields[worker]) {
+				h.spooled = r.spool.add(fields[worker])
+			}
 		} else {
 			h.listing, h.err = r.pool.List(ctx, h.path)
 		}

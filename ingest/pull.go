@@ -52,7 +52,7 @@ func Pull(ctx context.Context, src Source, into Archive, opt Options) (Report, e
 	if err != nil {
 		return Report{}, err
 	}
-	p.headers.keepBytes = keepBytes
+	p.headers.spool = &p.files.spool
 	before := snapshotOf(p.files)
 	if slices.ContainsFunc(p.src.Paths, isURL) {
 		err = p.download(ctx, fresh)
@@ -135,7 +135,7 @@ func (p *pull) download(ctx context.Context, local []*file) error {
 // An interrupted pull therefore looks at the same files again, and skips the steps already made of them.
 func (p *pull) absorb(ctx context.Context, fresh []*file) error {
 	defer p.pool.Close()
-	defer p.files.dropValues()
+	defer p.files.emptySpool()
 	for {
 		if err := p.headers.admit(ctx, fresh); err != nil {
 			return err

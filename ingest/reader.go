@@ -16,11 +16,13 @@ const (
 
 // A sampleReader yields the values of samples in order, while the workers decode those to come.
 type sampleReader struct {
-	pool    *decode.Pool
-	cells   int
-	unasked []sample // in no request yet
-	queue   []*request
-	taken   int // of the first request's samples
+	pool      *decode.Pool
+	spool     *spool
+	cells     int
+	unasked   []sample // in no request yet
+	queue     []*request
+	taken     int       // of the first request's samples
+	unspooled []float32 // the last field from the spool
 }
 
 // A request is a run of samples that one worker decodes.
@@ -36,12 +38,12 @@ func (s sample) address() decode.Sample {
 	return decode.Sample{Path: s.file.path, Index: s.index, Time: s.time}
 }
 
-func (s sample) isInMemory() bool { return s.file.values != nil }
+func (s sample) isSpooled() bool { return s.file.spooled.cells > 0 }
 
 // readSamples starts reading. The caller must close the reader.
-func readSamples(ctx context.Context, pool *decode.Pool, samples []sample, cells int) *sampleReader {
+func readSamples(ctx context.Context, pool *decode.Pool, spool *spool, samples []sample, cells int) *sampleReader {
 	const spare = 2 // requests: one that is being taken, and one for the first worker to finish
-	r := &sampleReader{pool: pool, cells: cells, unasked: slices.DeleteFunc(slices.Clone(samples), sample.isInMemory)}
+	r := &sampleReader{pool: pool, spool: spool, cells: cells, unasked: slices.DeleteFunc(slices.Clone(samples), sample.isSpooled)}
 	for range pool.Size() + spare {
 		r.ask(ctx, nil)
 	}
@@ -77,9 +79,10 @@ func (r *sampleReader) ask(ctx context.Context, buffer []float32) {
 // next returns the values of s, which must be the next sample. They last until the next call.
 // A [decode.FileError] concerns that sample alone.
 func (r *sampleReader) next(ctx context.Context, s sample) ([]float32, error) {
-	if values := s.file.values; values != nil {
-		s.file.values = nil
-		return values, nil
+	if s.isSpooled() {
+		cells := s.file.spooled.cells
+		r.unspooled = slices.Grow(r.unspooled[:0], cells)[:cells]
+		return r.unspooled, r.spool.read(s.file.spooled, r.unspooled)
 	}
 	if spent := r.queue[0]; r.taken == len(spent.samples) {
 		r.queue = r.queue[1:]

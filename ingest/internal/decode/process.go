@@ -43,6 +43,7 @@ func startProcess(command []string, spec Spec) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...), conn: conn, in: bufio.NewReader(conn), encoder: gob.NewEncoder(conn)}
 	p.decoder = gob.NewDecoder(p.in)
 	p.cmd.Stdin = far
+	// A worker uses one processor. Without a spare, the runtime would keep waking to take it back from long calls into C.
 	p.cmd.Env = append(os.Environ(), "OPENBLAS_NUM_THREADS=1", "GOMAXPROCS=2", "GOGC=50")
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the parent, and must not look like damage
 	if err := p.cmd.Start(); err != nil {

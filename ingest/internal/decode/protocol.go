@@ -53,14 +53,14 @@ func (d *decoder) handle(req request, values []float32) reply {
 	var r reply
 	if req.Op == opRead {
 		r = d.readSamples(req, values)
-	} else if err := d.describe(req, &r); err != nil {
+	} else if err := d.describe(req, &r, values); err != nil {
 		r = reply{Err: err.Error()}
 	}
 	r.Values = len(r.values)
 	return r
 }
 
-func (d *decoder) describe(req request, r *reply) error {
+func (d *decoder) describe(req request, r *reply, buffer []float32) error {
 	f, err := d.open(req.Path)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (d *decoder) describe(req request, r *reply) error {
 		r.Listing = f.list()
 	case opListAndRead:
 		r.Listing = f.list()
-		r.values = d.readLone(f)
+		r.values = d.readLone(f, buffer)
 	case opSummarize:
 		r.Summary, err = f.summarize()
 	default:

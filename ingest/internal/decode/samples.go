@@ -74,23 +74,26 @@ func (d *decoder) readSample(sample Sample, picker *seriesPicker, dst []float32)
 	return d.read(f, sample.Index, dst)
 }
 
-// ListAndRead reads a file's header and, if it holds a single field, returns that too. Opening
-// such a file a second time would add a third to the cost of reading it.
-func (p *Pool) ListAndRead(ctx context.Context, path string) (*Listing, []float32, error) {
-	r, err := p.ask(ctx, request{Op: opListAndRead, Path: path}, nil)
+// ListAndRead reads a file's header and, if it holds a single small field, returns that too, in buffer if it fits.
+// Opening such a file a second time would add a third to the cost of reading it.
+func (p *Pool) ListAndRead(ctx context.Context, path string, buffer []float32) (*Listing, []float32, error) {
+	r, err := p.ask(ctx, request{Op: opListAndRead, Path: path}, buffer)
 	return r.Listing, r.values, err
 }
 
+// maxLoneCells is about the size at which putting a field aside costs as much as opening its file again.
+const maxLoneCells = 1 << 19
+
 // readLone returns a file's only field, or nil. Any error is met again when the file is read as others are.
-func (d *decoder) readLone(f *openFile) []float32 {
+func (d *decoder) readLone(f *openFile, buffer []float32) []float32 {
 	if len(f.Header().Times) != 1 {
 		return nil
 	}
 	m, err := d.mapOf(f)
-	if err != nil || m.Grid.IsSeries() {
+	if err != nil || m.Grid.IsSeries() || m.Grid.Cells() > maxLoneCells {
 		return nil
 	}
-	values := make([]float32, m.Grid.Cells())
+	values := slices.Grow(buffer[:0], m.Grid.Cells())[:m.Grid.Cells()]
 	if d.read(f, 0, values) != nil {
 		return nil
 	}
