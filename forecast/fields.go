@@ -2,11 +2,13 @@ package forecast
 
 import (
 	"math"
+	"slices"
 
 	"github.com/forecastd/forecastd/field"
 	"github.com/forecastd/forecastd/forecast/f32"
 	"github.com/forecastd/forecastd/forecast/reference"
 	"github.com/forecastd/forecastd/forecast/tile"
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 	"github.com/forecastd/forecastd/verify"
 )
 
@@ -49,10 +51,15 @@ func (l Fields) Score(t Truth) []Outcome {
 		t.Observed = missingField(t.Grid.Cells())
 	}
 	regions := newRegionMap(tile.NewMesh(t.Grid, mask), t.Regions)
-	var outcomes []Outcome
-	for i, m := range l.Methods {
-		outcomes = append(outcomes, l.score(m, t, regions, i == 0 && m.Spread != nil && t.Reference != nil)...)
-	}
+	tiles := field.Span{To: len(mask)}.Split(tile.Cells)
+	truths := make([]block, len(tiles))
+	parallel.Each(len(tiles), func(_, i int) { truths[i] = l.truthBlock(t, mask, tiles[i]) })
+	byMethod := make([][]Outcome, len(l.Methods))
+	parallel.Each(len(l.Methods), func(_, i int) {
+		m := l.Methods[i]
+		byMethod[i] = l.score(m, t, truths, regions, i == 0 && m.Spread != nil && t.Reference != nil)
+	})
+	outcomes := slices.Concat(byMethod...)
 	for i := range outcomes {
 		outcomes[i].Lead = 0
 		outcomes[i].Spread = math.NaN() // only a fit knows how far the cells' errors cancel
@@ -61,20 +68,20 @@ func (l Fields) Score(t Truth) []Outcome {
 	return outcomes
 }
 
-func (l Fields) score(m MethodFields, t Truth, regions *regionMap, withEvents bool) []Outcome {
+func (l Fields) score(m MethodFields, t Truth, truths []block, regions *regionMap, withEvents bool) []Outcome {
 	one := field.Span{To: 1}
 	s := newScorer(regions, one, one, 1, 1)
 	var events []*eventScorer
 	if withEvents {
 		events = append(events, newEventScorer(t.Reference, t.Grid, sampleRegions(regions, t.Regions), one, []reference.Season{t.Season}))
 	}
-	for _, cells := range (field.Span{To: regions.mesh.Cells()}).Split(tile.Cells) {
-		b := l.block(m, t, regions.mesh, cells)
+	for _, truth := range truths {
+		b := l.withForecast(truth, m, t, regions.mesh)
 		s.startTile(b)
 		s.startLead(b, 1)
 		s.add(b, 1, 0)
 		if withEvents {
-			events[0].add(&Block{Method: m.Name, Lead: 1, Cells: regions.mesh.Mask[cells.From:cells.To], Inits: one, block: b, unit: 1, gridShapes: l.Shapes})
+			events[0].add(&Block{Method: m.Name, Lead: 1, Cells: regions.mesh.Mask[b.cells.From:b.cells.To], Inits: one, block: b, unit: 1, gridShapes: l.Shapes})
 		}
 	}
 	outcomes := s.outcomes([]string{m.Name}, 1)
@@ -82,35 +89,17 @@ func (l Fields) score(m MethodFields, t Truth, regions *regionMap, withEvents bo
 	return outcomes
 }
 
-// block returns a method's forecast of some cells, as a single column.
-func (l Fields) block(m MethodFields, t Truth, mesh *tile.Mesh, cells field.Span) block {
-	indexes := mesh.Mask[cells.From:cells.To]
-	// column takes the cells of a field, less those of another if that is not nil.
-	column := func(values, less []float32, missing float32) f32.Matrix {
-		if values == nil {
-			return f32.Matrix{}
-		}
-		picked := f32.New(len(indexes), 1)
-		for i, index := range indexes {
-			switch {
-			case !f32.IsFinite(values[index]):
-				picked.Data[i] = missing
-			case less != nil:
-				picked.Data[i] = values[index] - less[index]
-			default:
-				picked.Data[i] = values[index]
-			}
-		}
-		return picked
-	}
+// truthBlock returns what every method's block of some cells has, as a single column.
+func (l Fields) truthBlock(t Truth, mask []int, cells field.Span) block {
+	indexes := mask[cells.From:cells.To]
 	b := block{
 		cells:       cells,
-		known:       f32.New(len(indexes), 1),
-		weight:      f32.New(len(indexes), 1),
-		climatology: column(l.Climatology, nil, 0),
-		mean:        column(m.Mean, l.Climatology, 0),
-		spread:      column(m.Spread, nil, 0),
-		observed:    column(t.Observed, l.Climatology, 0),
+		climatology: column(indexes, l.Climatology, nil, 0),
+		observed:    column(indexes, t.Observed, l.Climatology, 0),
+		shapes:      make([]verify.Shape, len(indexes)),
+	}
+	for i, index := range indexes {
+		b.shapes[i] = l.Shapes.At(index)
 	}
 	if heatwave := heatwaveOf(t.Reference); heatwave != nil {
 		b.threshold = f32.New(len(indexes), 1)
@@ -118,17 +107,45 @@ func (l Fields) block(m MethodFields, t Truth, mesh *tile.Mesh, cells field.Span
 			b.threshold.Data[i] = thresholdAnomaly(t.Reference.Threshold(heatwave.Above, index, t.Season), l.Climatology[index])
 		}
 	}
+	return b
+}
+
+// withForecast returns such a block with a method's forecast.
+func (l Fields) withForecast(b block, m MethodFields, t Truth, mesh *tile.Mesh) block {
+	indexes := mesh.Mask[b.cells.From:b.cells.To]
+	b.mean = column(indexes, m.Mean, l.Climatology, 0)
+	b.spread = column(indexes, m.Spread, nil, 0)
 	for _, member := range m.Members {
-		b.members = append(b.members, column(member, l.Climatology, field.Missing))
+		b.members = append(b.members, column(indexes, member, l.Climatology, field.Missing))
 	}
+	b.known = f32.New(len(indexes), 1)
+	b.weight = f32.New(len(indexes), 1)
 	for i, index := range indexes {
-		b.shapes = append(b.shapes, l.Shapes.At(index))
 		if f32.IsFinite(m.Mean[index]) {
 			b.known.Data[i] = 1
 		}
 		if f32.IsFinite(t.Observed[index]) {
-			b.weight.Data[i] = b.known.Data[i] * mesh.Area[cells.From+i]
+			b.weight.Data[i] = b.known.Data[i] * mesh.Area[b.cells.From+i]
 		}
 	}
 	return b
+}
+
+// column takes some cells of a field, less those of another if that is not nil.
+func column(indexes []int, values, less []float32, missing float32) f32.Matrix {
+	if values == nil {
+		return f32.Matrix{}
+	}
+	picked := f32.New(len(indexes), 1)
+	for i, index := range indexes {
+		switch {
+		case !f32.IsFinite(values[index]):
+			picked.Data[i] = missing
+		case less != nil:
+			picked.Data[i] = values[index] - less[index]
+		default:
+			picked.Data[i] = values[index]
+		}
+	}
+	return picked
 }

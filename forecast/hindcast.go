@@ -34,7 +34,7 @@ type Request struct {
 	Visit    func(*Block)
 	Progress func(done, total int) // may be nil; calls do not overlap
 
-	onlyLead int // if not 0, the only one that is made. The methods must then be baselines, and there are no regions.
+	onlyLeads []int // if not nil, the only ones that are made. The methods must then be baselines, and there are no regions.
 }
 
 // An Outcome is one method's forecast for one region, init and lead.

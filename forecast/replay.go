@@ -40,7 +40,7 @@ func (f *Fit) newReplay(ctx context.Context, phase *field.Phase, inits field.Spa
 	}
 	steps := field.Span{From: inits.From - max(engine.Recall+leads+engine.Memory, engine.Reach), To: inits.To + leads}
 	before, samples := warmUp-engine.Recall-leads, f.layout.Samples
-	if request.onlyLead != 0 {
+	if request.onlyLeads != nil {
 		steps.From = inits.From
 		warmUp, before, samples = 0, 0, 0
 	}
@@ -160,7 +160,7 @@ func (p *replay) scoreTile(s *scorer, regionErrors *spread.Regions, t *tile.Tile
 	shown := &Block{Cells: p.fit.layout.Mask[t.Cells.From:t.Cells.To], Inits: p.run.Inits, unit: p.fit.layout.Unit, gridShapes: p.shapes}
 	s.startTile(b)
 	for lead := 1; lead <= p.run.Leads(); lead++ {
-		if p.request.onlyLead != 0 && lead != p.request.onlyLead {
+		if p.request.onlyLeads != nil && !slices.Contains(p.request.onlyLeads, lead) {
 			continue
 		}
 		b.climatology = p.climatology(t, lead)

@@ -125,9 +125,14 @@ func (s scorer) rescore(ctx context.Context, group []pending) (err error) {
 			return err
 		}
 	}
-	for _, p := range group {
-		for _, lead := range p.leads {
-			more, err := s.scoreFields(ctx, p, lead)
+	// As many leads as one forecast has are in memory at once.
+	for leads := range slices.Chunk(s.leadsWithFields(group), s.snap.Fit(issues[0].Fit).Settings.Leads) {
+		ours, err := s.ourFields(ctx, leads)
+		if err != nil {
+			return err
+		}
+		for i, lead := range leads {
+			more, err := s.scoreFields(ctx, lead, ours[i])
 			if err != nil {
 				return err
 			}
@@ -138,32 +143,43 @@ func (s scorer) rescore(ctx context.Context, group []pending) (err error) {
 	return s.snap.SaveScores(ctx, s.results(issues, outcomes))
 }
 
-// scoreFields scores the forecasts of a lead that are stored as fields: live ones, and the comparator's.
-func (s scorer) scoreFields(ctx context.Context, p pending, lead int) (outcomes []forecast.Outcome, err error) {
-	// Of an init's issues, the one with the baselines answers for the comparator too.
-	withComparator := s.comparator != nil && slices.Contains(p.Methods, forecast.Baselines()[0])
-	if p.Mode != store.Live && !withComparator {
-		return nil, nil
+// withComparator reports whether an issue answers for the comparator. Of an init's issues, the one with the baselines does.
+func (s scorer) withComparator(issue store.Issue) bool {
+	return s.comparator != nil && slices.Contains(issue.Methods, forecast.Baselines()[0])
+}
+
+// leadsWithFields returns those that are due and have a forecast that is stored as fields: a live one, or the comparator's.
+func (s scorer) leadsWithFields(group []pending) (leads []store.IssueLead) {
+	for _, p := range group {
+		if p.Mode != store.Live && !s.withComparator(p.Issue) {
+			continue
+		}
+		for _, lead := range p.leads {
+			leads = append(leads, store.IssueLead{Issue: p.Issue, Lead: lead})
+		}
 	}
-	observed, err := field.ReadField(ctx, s.snap.History, s.snap.Axis.Ahead(p.init, lead))
+	return leads
+}
+
+// scoreFields scores our fields of such a lead, and the comparator's.
+func (s scorer) scoreFields(ctx context.Context, l store.IssueLead, fields forecast.Fields) (outcomes []forecast.Outcome, err error) {
+	init := s.snap.Axis.Index(l.Init)
+	valid := s.snap.Axis.Ahead(init, l.Lead)
+	withComparator := s.withComparator(l.Issue)
+	observed, err := field.ReadField(ctx, s.snap.History, valid)
 	if err != nil {
 		return nil, err
 	}
 	var theirs forecast.MethodFields
 	if s.comparator != nil {
-		if theirs, err = s.comparatorFields(ctx, p.init, lead); err != nil {
+		if theirs, err = s.comparatorFields(ctx, init, l.Lead); err != nil {
 			return nil, err
 		}
 		blankWhereMissing(observed, theirs.Mean)
 	}
-	fields, err := s.ourFields(ctx, p, lead)
-	if err != nil {
-		return nil, err
-	}
 	if withComparator {
 		fields.Methods = append(fields.Methods, theirs)
 	}
-	valid := s.snap.Axis.Ahead(p.init, lead)
 	curves, err := s.snap.Curves(ctx, field.Span{From: valid, To: valid + 1})
 	if err != nil {
 		return nil, err
@@ -176,8 +192,8 @@ func (s scorer) scoreFields(ctx context.Context, p pending, lead int) (outcomes 
 		outcomes = s.withUncovered(outcomes)
 	}
 	for i := range outcomes {
-		outcomes[i].Init = p.init
-		outcomes[i].Lead = lead
+		outcomes[i].Init = init
+		outcomes[i].Lead = l.Lead
 	}
 	return outcomes, nil
 }
@@ -194,16 +210,19 @@ func (s scorer) comparatorFields(ctx context.Context, init, lead int) (forecast.
 	return theirs, err
 }
 
-// ourFields returns a live issue's fields. Of a hindcast's it returns only what another forecast is scored with.
-func (s scorer) ourFields(ctx context.Context, p pending, lead int) (forecast.Fields, error) {
-	if p.Mode == store.Live {
-		return s.snap.LiveFields(ctx, p.Issue, lead)
+// ourFields returns the fields of live issues that share a fit. Of hindcasts' it returns only what another forecast is scored with.
+func (s scorer) ourFields(ctx context.Context, leads []store.IssueLead) (fields []forecast.Fields, err error) {
+	if leads[0].Mode == store.Live {
+		return s.snap.LiveLeads(ctx, leads)
 	}
-	models, err := s.snap.Models(ctx, s.snap.Fit(p.Fit))
+	models, err := s.snap.Models(ctx, s.snap.Fit(leads[0].Fit))
 	if err != nil {
-		return forecast.Fields{}, err
+		return nil, err
 	}
-	return forecast.Fields{Climatology: models.Climatology(s.snap.Axis.Step.Ahead(p.Init, lead))}, nil
+	for _, l := range leads {
+		fields = append(fields, forecast.Fields{Climatology: models.Climatology(s.snap.Axis.Step.Ahead(l.Init, l.Lead))})
+	}
+	return fields, nil
 }
 
 // withUncovered adds an empty outcome for each region in which the comparator has no cell, to replace any from before a revision.

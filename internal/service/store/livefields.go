@@ -127,35 +127,6 @@ func (s *Snapshot) LiveModels(ctx context.Context, issue Issue, lead int) (forec
 	return fields, err
 }
 
-// LiveFields is LiveModels with the baselines and the climatology, which take the fit to compute.
-func (s *Snapshot) LiveFields(ctx context.Context, issue Issue, lead int) (forecast.Fields, error) {
-	fields, err := s.LiveModels(ctx, issue, lead)
-	if err != nil || fields.Climatology != nil {
-		return fields, err
-	}
-	stored, err := s.readLive(ctx, issue, 0)
-	if err != nil {
-		return fields, err
-	}
-	// The fit may have been made again since the snapshot was taken.
-	var fit Fit
-	err = s.store.pool.QueryRow(ctx, `
-		SELECT f.id, f.input_editions FROM issue i JOIN fit f ON f.id = coalesce(baseline_fit_id, fit_id)
-		WHERE i.stream_id = $1 AND mode = 'live' AND init = $2`, s.ID, issue.Init).Scan(&fit.ID, &fit.Editions)
-	if err != nil {
-		return fields, err
-	}
-	models, err := s.Models(ctx, fit)
-	if err != nil {
-		return fields, err
-	}
-	init := &field.Series{Grid: s.Layout.Grid, Step: s.Axis.Step, Start: issue.Init, Means: [][]float32{stored[quantity{"", "init"}]}}
-	baselines, err := models.BaselinesFrom(ctx, init, 0, lead)
-	fields.Climatology = baselines.Climatology
-	fields.Methods = append(fields.Methods, baselines.Methods...)
-	return fields, err
-}
-
 // Parts of statements, with the arguments that they name.
 const (
 	// keepForBaselines moves the parts of a fit that is to be made again to a superseded one, if live forecasts need them.
