@@ -13,7 +13,7 @@ func (s Shape) hasOnlyFloor() bool { return !s.Skewed && math.IsInf(s.Max, 1) }
 // A floorKnot describes the forecast with a spread of 1 at one of the distances of a [latentTable].
 type floorKnot struct {
 	latentKnot
-	below          float64 // the integral of Φ² up to the floor
+	censored       float64 // what the latent Gaussian's CRPS has from below the floor, in its own scales
 	crps, coverage float64 // of an observation on the floor
 }
 
@@ -26,24 +26,55 @@ var floorTable = sync.OnceValue(func() (table *[distanceKnots + 1]floorKnot) {
 	return table
 })
 
-// scoreOverFloor returns the scores of a forecast within [FarDistance] of a floor, and its probability of passing a threshold.
-// The mean, the observation and the threshold are heights over the floor, and the first must be positive.
-func scoreOverFloor(table *[distanceKnots + 1]floorKnot, mean, spread, observed, threshold float64) (crps, covered, above float64) {
-	if spread*leastDistance > mean {
-		spread = mean / leastDistance
+// takeNearFloor is [shapedScorer.takeNear] for a floor. It replaces a forecast by its latent Gaussian, in heights over the floor.
+func (s *shapedScorer) takeNearFloor(c *Cells, shape Shape, from int) {
+	table, floor := floorTable(), float32(shape.Min)
+	sureCoverage := Distribution{Shape: shape, Location: shape.Min}.Covered(shape.Min)
+	n := len(s.rest)
+	weights, means, spreads, observations := s.weight[from:][:n], s.mean[from:][:n], s.spread[from:][:n], s.observed[from:][:n]
+	for j, base := range c.Climatology[from:][:n] {
+		if base+means[j]-floor > FarDistance*spreads[j] || weights[j] == 0 {
+			continue
+		}
+		r, weight := &s.rest[j], float64(weights[j])
+		mean, observed := height(base, means[j], floor), height(base, observations[j], floor)
+		if observed < 0 {
+			s.take(r, c, shape, from+j)
+			continue
+		}
+		observations[j] = observed
+		if s.threshold != nil {
+			threshold := height(base, s.threshold[from+j], floor)
+			if threshold < 0 { // every value passes it
+				threshold = -math.MaxFloat32
+			}
+			s.threshold[from+j] = threshold
+		}
+		if mean <= 0 { // the forecast is sure of the floor
+			means[j], spreads[j] = 0, 0
+			if observed == 0 {
+				r.covered += weight * sureCoverage
+				weights[j] = 0
+			}
+			continue
+		}
+
+		spread := spreads[j]
+		if widest := mean / leastDistance; spread > widest {
+			spread = widest
+		}
+		knot, share := knotOf(float64(mean / spread))
+		a, b := &table[knot], &table[knot+1]
+		scale := float64(spread) / between(a.narrowing, b.narrowing, share)
+		means[j] = float32(scale * between(a.depth, b.depth, share))
+		spreads[j] = float32(scale)
+		if observed > 0 {
+			r.crps -= weight * scale * between(a.censored, b.censored, share)
+			continue
+		}
+		// That difference would lose its digits here, where nearly all may be censored.
+		r.crps += weight * float64(spread) * between(a.crps, b.crps, share)
+		r.covered += weight * between(a.coverage, b.coverage, share)
+		weights[j] = 0
 	}
-	perSpread := 1 / spread
-	i, share := knotOf(mean * perSpread)
-	a, b := &table[i], &table[i+1]
-	depth := a.depth + share*(b.depth-a.depth)
-	perScale := perSpread * (a.narrowing + share*(b.narrowing-a.narrowing))
-	if above = 1; threshold >= 0 {
-		above = tailAbove(threshold*perScale - depth)
-	}
-	if observed <= 0 {
-		return spread*(a.crps+share*(b.crps-a.crps)) - observed, a.coverage + share*(b.coverage-a.coverage), above
-	}
-	z := observed*perScale - depth
-	crps = (squaredOnce(z) + squaredOnce(-z) - a.below - share*(b.below-a.below)) / perScale
-	return crps, float64(indicator(math.Abs(z) <= Z90)), above
 }

@@ -58,7 +58,7 @@ func censoredLatent(nearer, farther, spread float64) (depth, scale float64) {
 	tables := twoBoundTables()
 	depth, narrowing := tables[i].at(distance)
 	nextDepth, nextNarrowing := tables[i+1].at(distance)
-	return depth + share*(nextDepth-depth), spread / (narrowing + share*(nextNarrowing-narrowing))
+	return between(depth, nextDepth, share), spread / between(narrowing, nextNarrowing, share)
 }
 
 // closestFarther returns the least distance to the farther bound that goes with one to the nearer.
@@ -94,8 +94,10 @@ func knotOf(distance float64) (knot uint64, share float64) {
 func (t *latentTable) at(distance float64) (depth, narrowing float64) {
 	i, share := knotOf(distance)
 	a, b := t[i], t[i+1]
-	return a.depth + share*(b.depth-a.depth), a.narrowing + share*(b.narrowing-a.narrowing)
+	return between(a.depth, b.depth, share), between(a.narrowing, b.narrowing, share)
 }
+
+func between(a, b, share float64) float64 { return a + share*(b-a) }
 
 var (
 	oneBoundTable  = sync.OnceValue(func() *latentTable { return censoredTable(0) })

@@ -31,18 +31,35 @@ func Score(c Cells) Sums {
 // A forecast's sums then do not depend on which others are scored with it.
 func ScoreEach(sums []Sums, c Cells, stride int) {
 	if c.Spread != nil && c.Members == nil && hasShapes(c.Shapes) {
-		scoreShaped(sums, c, stride)
+		scoreShaped(sums, &c, stride)
 		return
 	}
-	for j := scoreFast(sums, &c, stride); j < len(sums); j++ {
-		sums[j] = c.errorSums(j, stride)
-		sums[j].CRPS, sums[j].Covered = c.distributionSums(j, stride)
-		sums[j].Brier = c.brierSum(j, stride)
-	}
+	g := c.gaussians()
+	score(sums, &c, &g, stride)
 	if c.Members != nil {
 		for j := range sums {
 			sums[j].CRPS, sums[j].Brier = c.ensembleSums(j, stride)
 		}
+	}
+}
+
+// gaussians are the distributions of some [Cells], and are laid out alike. The spread and the threshold may be nil.
+type gaussians struct {
+	mean, spread, observed, threshold []float32
+	weight                            []float32 // in the CRPS and the coverage
+	eventWeight                       []float32 // in the Brier score
+}
+
+func (c *Cells) gaussians() gaussians {
+	return gaussians{c.Forecast, c.Spread, c.Observed, c.Threshold, c.Weight, c.Weight}
+}
+
+// score sets the sums of errors from c, and the others from g.
+func score(sums []Sums, c *Cells, g *gaussians, stride int) {
+	for j := scoreFast(sums, c, g, stride); j < len(sums); j++ {
+		sums[j] = c.errorSums(j, stride)
+		sums[j].CRPS, sums[j].Covered = g.distributionSums(j, stride)
+		sums[j].Brier = g.brierSum(j, stride)
 	}
 }
 
@@ -61,13 +78,13 @@ func (c *Cells) errorSums(first, stride int) (s Sums) {
 	return s
 }
 
-func (c *Cells) distributionSums(first, stride int) (crps, covered float64) {
-	if c.Spread == nil {
+func (g *gaussians) distributionSums(first, stride int) (crps, covered float64) {
+	if g.spread == nil {
 		return math.NaN(), math.NaN()
 	}
-	for i := first; i < len(c.Weight); i += stride {
-		weight, spread := c.Weight[i], c.Spread[i]
-		miss := float32(math.Abs(float64(c.Forecast[i] - c.Observed[i])))
+	for i := first; i < len(g.weight); i += stride {
+		weight, spread := g.weight[i], g.spread[i]
+		miss := float32(math.Abs(float64(g.mean[i] - g.observed[i])))
 		tail, density, z := normal(miss / spread)
 		crps += float64(weight*miss) + float64(weight*spread*(2*(density-z*tail)-1/math.SqrtPi))
 		covered += float64(weight * indicator(miss <= Z90*spread))
@@ -75,13 +92,13 @@ func (c *Cells) distributionSums(first, stride int) (crps, covered float64) {
 	return crps, covered
 }
 
-func (c *Cells) brierSum(first, stride int) (sum float64) {
-	if c.Spread == nil || c.Threshold == nil {
+func (g *gaussians) brierSum(first, stride int) (sum float64) {
+	if g.spread == nil || g.threshold == nil {
 		return math.NaN()
 	}
-	for i := first; i < len(c.Weight); i += stride {
-		miss := Exceedance(c.Forecast[i], c.Spread[i], c.Threshold[i]) - indicator(c.Observed[i] > c.Threshold[i])
-		sum += float64(c.Weight[i] * miss * miss)
+	for i := first; i < len(g.weight); i += stride {
+		miss := Exceedance(g.mean[i], g.spread[i], g.threshold[i]) - indicator(g.observed[i] > g.threshold[i])
+		sum += float64(g.eventWeight[i] * miss * miss)
 	}
 	return sum
 }

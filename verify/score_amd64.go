@@ -39,12 +39,12 @@ var table = func() *constants {
 // groupSums are those of a group of forecasts, in the order in which the assembly stores them.
 type groupSums struct {
 	weight, squared, absolute, signed, product, forecastSquare, observedSquare lanes
-	crpsLessAbsolute, covered                                                  lanes
+	crps, covered                                                              lanes
 	brier                                                                      lanes
 }
 
 // scoreFast scores groups of forecasts for as long as the slices hold whole ones, and returns how many it did.
-func scoreFast(sums []Sums, c *Cells, stride int) (done int) {
+func scoreFast(sums []Sums, c *Cells, g *gaussians, stride int) (done int) {
 	rows := (len(c.Weight) + stride - 1) / max(1, stride)
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || rows < 1 || rows > fastRows {
 		return 0
@@ -54,27 +54,27 @@ func scoreFast(sums []Sums, c *Cells, stride int) (done int) {
 	for ; done < len(sums) && done+extent <= len(c.Weight); done += group {
 		// The assembly checks no bounds, so this does.
 		first := func(values []float32) *float32 { return &slices.Clip(values)[done : done+extent][0] }
-		g := groupSums{crpsLessAbsolute: nan, covered: nan, brier: nan}
-		weight, forecast, observed := first(c.Weight), first(c.Forecast), first(c.Observed)
-		errorSums(&g.weight, table, rows, stride, weight, forecast, observed)
-		if c.Spread != nil {
-			distributionSums(&g.crpsLessAbsolute, table, rows, stride, weight, forecast, observed, first(c.Spread))
-			if c.Threshold != nil {
-				brierSums(&g.brier, table, rows, stride, weight, forecast, observed, first(c.Spread), first(c.Threshold))
+		s := groupSums{crps: nan, covered: nan, brier: nan}
+		errorSums(&s.weight, table, rows, stride, first(c.Weight), first(c.Forecast), first(c.Observed))
+		if g.spread != nil {
+			mean, observed, spread := first(g.mean), first(g.observed), first(g.spread)
+			distributionSums(&s.crps, table, rows, stride, first(g.weight), mean, observed, spread)
+			if g.threshold != nil {
+				brierSums(&s.brier, table, rows, stride, first(g.eventWeight), mean, observed, spread, first(g.threshold))
 			}
 		}
 		for j := range min(group, len(sums)-done) {
 			sums[done+j] = Sums{
-				Weight:                float64(g.weight[j]),
-				SquaredError:          float64(g.squared[j]),
-				AbsoluteError:         float64(g.absolute[j]),
-				Error:                 float64(g.signed[j]),
-				AnomalyProduct:        float64(g.product[j]),
-				ForecastAnomalySquare: float64(g.forecastSquare[j]),
-				ObservedAnomalySquare: float64(g.observedSquare[j]),
-				CRPS:                  float64(g.crpsLessAbsolute[j] + g.absolute[j]),
-				Covered:               float64(g.covered[j]),
-				Brier:                 float64(g.brier[j]),
+				Weight:                float64(s.weight[j]),
+				SquaredError:          float64(s.squared[j]),
+				AbsoluteError:         float64(s.absolute[j]),
+				Error:                 float64(s.signed[j]),
+				AnomalyProduct:        float64(s.product[j]),
+				ForecastAnomalySquare: float64(s.forecastSquare[j]),
+				ObservedAnomalySquare: float64(s.observedSquare[j]),
+				CRPS:                  float64(s.crps[j]),
+				Covered:               float64(s.covered[j]),
+				Brier:                 float64(s.brier[j]),
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func scoreFast(sums []Sums, c *Cells, stride int) (done int) {
 }
 
 // A global hindcast scores over a billion values, and so gains seconds from the assembly.
-// These mirror the methods of Cells, and store their sums from dst on.
+// These mirror the methods of Cells and gaussians, and store their sums from dst on.
 
 //go:noescape
 func errorSums(dst *lanes, c *constants, rows, stride int, weight, forecast, observed *float32)

@@ -93,8 +93,8 @@ row:
 	VFMSUB132PS constants_sixteen(SI), Y7, Y9 // density/tail - z
 	VADDPS      Y10, Y10, Y10
 	VFMSUB213PS constants_rootPi(SI), Y10, Y9
-	VMULPS      Y2, Y3, Y3
-	VFMADD231PS Y3, Y9, Y0
+	VFMADD213PS Y4, Y3, Y9
+	VFMADD231PS Y2, Y9, Y0
 	NEXT(row)
 	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y1, 32(DI)

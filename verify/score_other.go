@@ -2,4 +2,4 @@
 
 package verify
 
-func scoreFast([]Sums, *Cells, int) int { return 0 }
+func scoreFast([]Sums, *Cells, *gaussians, int) int { return 0 }

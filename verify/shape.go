@@ -52,19 +52,26 @@ func (s Shape) clamp(value float64) float64 {
 
 // Sum returns the value of an anomaly from some base. One that is a bound but for rounding is that bound.
 func (s Shape) Sum(base, anomaly float32) float64 {
-	const rounding = 4e-6 // some sixty of float32's
-	value := float64(base + anomaly)
-	tolerance := rounding * (math.Abs(float64(base)) + math.Abs(float64(anomaly)))
 	switch {
 	case s.IsPlain():
-		return value
-	case math.Abs(value-s.Min) <= tolerance:
+		return float64(base + anomaly)
+	case height(base, anomaly, float32(s.Min)) == 0:
 		return s.Min
-	case math.Abs(value-s.Max) <= tolerance:
+	case height(base, anomaly, float32(s.Max)) == 0:
 		return s.Max
 	default:
-		return value
+		return float64(base + anomaly)
 	}
+}
+
+// height returns by how much the value of an anomaly from some base exceeds a bound, or zero if that is only rounding.
+func height(base, anomaly, bound float32) float32 {
+	const rounding = 4e-6 // some sixty of float32's
+	excess := base + anomaly - bound
+	if math.Abs(float64(excess)) <= rounding*(math.Abs(float64(base))+math.Abs(float64(anomaly))) {
+		return 0
+	}
+	return excess
 }
 
 // Limit returns the nearest mean and standard deviation that the shape allows. A mean on a bound has no spread.
