@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/forecastd/forecastd/internal/numeric/linalg"
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 )
 
 // This file serves fields that are too large for memory, and so come a few cells at a time.
@@ -19,10 +20,11 @@ type Projector struct{ weighted blas32.General }
 // Projector returns one for cells [from, to).
 func (b *Basis) Projector(from, to int) Projector {
 	weighted := newMatrix(b.Rank(), to-from)
+	weights := b.Weights[from:to]
 	for k := range b.Rank() {
-		dst := row(weighted, k)
-		for i, v := range row(b.Modes, k)[from:to] {
-			dst[i] = v * float32(b.Weights[from+i])
+		dst, mode := row(weighted, k)[:len(weights)], row(b.Modes, k)[from:to]
+		for i, weight := range weights {
+			dst[i] = mode[i] * float32(weight)
 		}
 	}
 	return Projector{weighted}
@@ -46,29 +48,37 @@ func (b *Basis) ReconstructCells(series blas32.General, from int, coefficients b
 // Orthonormalize makes each mode orthogonal to those before it, and of unit length. It turns
 // patterns that were found otherwise, such as by regression on a sample's coefficients, into a basis.
 func (b *Basis) Orthonormalize() error {
-	const batch = 4096 // cells that are held in double precision at a time
+	const batch = 1024 // cells that are held in double precision at a time
 	rank, cells := b.Rank(), b.Modes.Cols
 	if rank == 0 {
 		return nil
 	}
+	batches := (cells + batch - 1) / batch
+	bounds := func(i int) (from, to int) { return i * batch, min(cells, (i+1)*batch) }
+	grams := make([]*mat.Dense, batches)
+	parallel.Each(batches, func(_, i int) {
+		from, to := bounds(i)
+		grams[i] = linalg.Product(double(columns(b.Modes, from, to)), double(b.Projector(from, to).weighted).T())
+	})
 	gram := mat.NewDense(rank, rank, nil)
-	for from := 0; from < cells; from += batch {
-		to := min(cells, from+batch)
-		gram.Add(gram, linalg.Product(double(columns(b.Modes, from, to)), double(b.Projector(from, to).weighted).T()))
+	for _, part := range grams {
+		gram.Add(gram, part)
 	}
 	var factor linalg.Cholesky
 	if err := factor.FactorJittered(gram); err != nil {
 		return fmt.Errorf("pod: %w", err)
 	}
-	for from := 0; from < cells; from += batch {
-		modes := columns(b.Modes, from, min(cells, from+batch))
+	parallel.Each(batches, func(_, i int) {
+		from, to := bounds(i)
+		modes := columns(b.Modes, from, to)
 		solved := double(modes)
 		factor.Forward(solved)
 		for k := range rank {
-			for i, v := range solved.RawRowView(k) {
-				row(modes, k)[i] = float32(v)
+			dst := row(modes, k)
+			for j, v := range solved.RawRowView(k) {
+				dst[j] = float32(v)
 			}
 		}
-	}
+	})
 	return nil
 }

@@ -33,8 +33,8 @@ func (rule *Rule) Start(_ context.Context, r *engine.Run) (engine.Forecaster, er
 	case Persistence:
 		climatology := r.Curves(r.Climate.Curves, f32.Matrix{})
 		return func(dst f32.Matrix, t *tile.Tile, lead int) {
-			copy(dst.Flat(), r.Anomalies(t).Data)
-			f32.AddDifference(dst.Flat(), 1, climatology(t, 0).Data, climatology(t, lead).Data)
+			f32.AddScaledTo(dst.Flat(), climatology(t, 0).Data, -1, climatology(t, lead).Data)
+			f32.AddScaled(dst.Flat(), 1, r.Anomalies(t).Data)
 		}, nil
 	case Climatology:
 		return func(dst f32.Matrix, _ *tile.Tile, _ int) { clear(dst.Flat()) }, nil

@@ -134,10 +134,7 @@ func (s *survey) findEdges(ctx context.Context) error {
 	buffers := tile.PerLane(s.Reader, func() []float32 { return make([]float32, 0, s.Steps.Len()) })
 	return s.Reader.Each(ctx, tile.Pass{}, func(t *tile.Tile) error {
 		for cell := range t.Cells.All() {
-			values := buffers[t.Lane]
-			for _, v := range t.Mean.Values(cell, s.Steps) {
-				values = append(values, v)
-			}
+			values := t.Mean.AppendValues(buffers[t.Lane], cell, s.Steps)
 			s.counts[cell] = len(values)
 			q := s.quantityAt(cell)
 			for i, side := range s.sides {

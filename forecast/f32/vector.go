@@ -16,14 +16,6 @@ func AddScaledTo(dst, y []float32, scale float32, x []float32) {
 	}
 }
 
-// AddDifference adds scale·(x − y) to dst.
-func AddDifference(dst []float32, scale float32, x, y []float32) {
-	x, y = x[:len(dst)], y[:len(dst)]
-	for i := addDifferenceFast(dst, x, y, scale); i < len(dst); i++ {
-		dst[i] += float32(scale * (x[i] - y[i]))
-	}
-}
-
 // MulTo sets dst to x times y.
 func MulTo(dst, x, y []float32) {
 	x, y = x[:len(dst)], y[:len(dst)]
@@ -35,15 +27,50 @@ func MulTo(dst, x, y []float32) {
 // AbsTo sets dst to the size of x.
 func AbsTo(dst, x []float32) {
 	const sign = 1 << 31
-	for i, v := range x[:len(dst)] {
-		dst[i] = math.Float32frombits(math.Float32bits(v) &^ sign)
+	x = x[:len(dst)]
+	for i := andFast(dst, x, sign-1); i < len(dst); i++ {
+		dst[i] = math.Float32frombits(math.Float32bits(x[i]) &^ sign)
 	}
 }
 
 // Scale multiplies dst by scale.
 func Scale(dst []float32, scale float32) {
-	for i := range dst {
-		dst[i] *= scale
+	combine(dst, []term{{dst, scale}})
+}
+
+// A Combination is a weighted sum of series. One pass over them all is about twice as fast as adding each in turn.
+type Combination struct{ terms []term }
+
+type term struct {
+	series []float32
+	weight float32
+}
+
+// Add adds weight·series.
+func (c *Combination) Add(weight float32, series []float32) {
+	c.terms = append(c.terms, term{series, weight})
+}
+
+// Flush sets dst to the sum, and starts a new one. A term may be dst itself, but no other view of its memory.
+func (c *Combination) Flush(dst []float32) {
+	combine(dst, c.terms)
+	c.terms = c.terms[:0]
+}
+
+func combine(dst []float32, terms []term) {
+	if len(terms) == 0 {
+		clear(dst)
+		return
+	}
+	for i := range terms {
+		terms[i].series = terms[i].series[:len(dst)] // the assembly checks no bounds
+	}
+	for i := combineFast(dst, terms); i < len(dst); i++ {
+		var sum float32
+		for _, t := range terms {
+			sum += float32(t.weight * t.series[i])
+		}
+		dst[i] = sum
 	}
 }
 

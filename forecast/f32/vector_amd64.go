@@ -15,7 +15,10 @@ var useAVX2 = cpu.X86.HasAVX2 //nolint:unused // see above
 func addScaledFast(dst, x, y []float32, scale float32) int
 
 //go:noescape
-func addDifferenceFast(dst, x, y []float32, scale float32) int
+func combineFast(dst []float32, terms []term) int
+
+//go:noescape
+func andFast(dst, x []float32, mask uint32) int
 
 //go:noescape
 func mulFast(dst, x, y []float32) int

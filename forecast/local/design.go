@@ -17,10 +17,13 @@ const (
 	LongestSum = shortestSum * sumGrowth * sumGrowth
 )
 
-// ringRadius is in cells. On a 0.25° grid the ring lies outside a typical eddy.
-const ringRadius = 3
+const (
+	// ringRadius is in cells. On a 0.25° grid the ring lies outside a typical eddy.
+	ringRadius = 3
+	ringCells  = 8
+)
 
-// ring holds the eight cells around one, at ringRadius.
+// ring holds the cells around one, at ringRadius.
 var ring = slices.Concat(cross(ringRadius), []tile.Offset{
 	{Rows: -ringRadius, Cols: -ringRadius}, {Rows: -ringRadius, Cols: ringRadius},
 	{Rows: ringRadius, Cols: -ringRadius}, {Rows: ringRadius, Cols: ringRadius},

@@ -20,6 +20,7 @@ type featureBuilder struct {
 	cell int
 	gaps tile.Gaps
 
+	sum f32.Combination
 	// Scratch series, which start engine.Memory steps before the first init.
 	around, sums, longer []float32
 }
@@ -49,8 +50,8 @@ func (b *featureBuilder) build(dst f32.Matrix, t *tile.Tile, cell int) {
 	if b.samples > 0 {
 		newest = t.Samples[0]
 	}
-	for _, offset := range neighbours {
-		b.addContrast(b.nextRow(), b.inits.From, t, newest, offset)
+	for i := range neighbours {
+		b.setContrast(b.nextRow(), b.inits.From, t, newest, neighbours[i:i+1])
 	}
 	if b.samples > 0 {
 		b.addWeather()
@@ -60,11 +61,10 @@ func (b *featureBuilder) build(dst f32.Matrix, t *tile.Tile, cell int) {
 	}
 }
 
-// nextRow returns the row of the next feature, zeroed.
+// nextRow returns the row of the next feature.
 func (b *featureBuilder) nextRow() []float32 {
 	row := b.dst.Row(b.rows)[:b.inits.Len()]
 	b.rows++
-	clear(row)
 	return row
 }
 
@@ -77,45 +77,50 @@ func (b *featureBuilder) addScales(t *tile.Tile, layer *tile.Layer, nodes f32.Ma
 	own := layer.Series(b.cell, start)[:len(b.around)]
 	b.addDelays(own, sums)
 
-	clear(b.around)
-	for _, offset := range ring {
-		b.addContrast(b.around, start, t, layer, offset)
-	}
+	b.setContrast(b.around, start, t, layer, ring)
 	b.addDelays(b.around, sums)
 
-	clear(b.around)
-	f32.AddScaled(b.around, -b.activity(), own)
-	b.lattice.interpolate(b.around, start, nodes, b.cell, b.activity())
+	b.sum.Add(-b.activity(), own)
+	b.lattice.interpolate(&b.sum, start, nodes, b.cell, b.activity())
+	b.sum.Flush(b.around)
 	b.addDelays(b.around, 0)
 }
 
 // addWeather adds the features of the change between the two newest samples.
 func (b *featureBuilder) addWeather() {
 	l, from := b.lattice, b.inits.From
-	l.interpolate(b.nextRow(), from, l.variability, b.cell, b.activity())
+	l.interpolate(&b.sum, from, l.variability, b.cell, b.activity())
+	b.sum.Flush(b.nextRow())
 	here := b.nextRow()
-	l.interpolate(here, from, l.tendency, b.cell, b.activity())
+	l.interpolate(&b.sum, from, l.tendency, b.cell, b.activity())
+	b.sum.Flush(here)
 	for _, offset := range latticeNeighbours {
-		contrast := b.nextRow()
 		if other, ok := b.Reader.Mesh.Neighbour(b.cell, offset); ok {
-			l.interpolate(contrast, from, l.tendency, other, b.activity())
-			f32.AddScaled(contrast, -1, here)
+			l.interpolate(&b.sum, from, l.tendency, other, b.activity())
+			b.sum.Add(-1, here)
 		}
+		b.sum.Flush(b.nextRow())
 	}
 }
 
-// addContrast adds a neighbour's excess over the cell to dst, from step start on.
+// setContrast sets dst to the sum of some neighbours' excess over the cell, from step start on.
 // A neighbour that is land or missing has none.
-func (b *featureBuilder) addContrast(dst []float32, start int, t *tile.Tile, layer *tile.Layer, offset tile.Offset) {
-	other, ok := b.Reader.Mesh.Neighbour(b.cell, offset)
-	if !ok {
-		return
-	}
+func (b *featureBuilder) setContrast(dst []float32, start int, t *tile.Tile, layer *tile.Layer, offsets []tile.Offset) {
 	own, activity := layer.Series(b.cell, start), b.activity()
-	f32.AddDifference(dst, activity, layer.Series(other, start), own)
-	if gaps := t.Mean.Gaps(other); !gaps.Shared(b.gaps) {
-		for _, gap := range gaps.Within(start, start+len(dst)) {
-			dst[int(gap)-start] += activity * own[int(gap)-start]
+	others := make([]int, 0, ringCells)
+	for _, offset := range offsets {
+		if other, ok := b.Reader.Mesh.Neighbour(b.cell, offset); ok {
+			others = append(others, other)
+			b.sum.Add(activity, layer.Series(other, start))
+		}
+	}
+	b.sum.Add(-activity*float32(len(others)), own)
+	b.sum.Flush(dst)
+	for _, other := range others {
+		if gaps := t.Mean.Gaps(other); !gaps.Shared(b.gaps) {
+			for _, gap := range gaps.Within(start, start+len(dst)) {
+				dst[int(gap)-start] += activity * own[int(gap)-start]
+			}
 		}
 	}
 }
@@ -129,21 +134,22 @@ func (b *featureBuilder) addDelays(series []float32, sums int) {
 	b.gaps.Clear(now, from)
 
 	change := b.nextRow()
-	f32.AddDifference(change, 1, series[engine.Memory:], series[engine.Memory-1:])
+	f32.AddScaledTo(change, series[engine.Memory:], -1, series[engine.Memory-1:])
 	b.gaps.ClearUnverified(change, from, -1)
 	if sums == 0 {
 		return
 	}
 
-	// Each running sum adds up shifted copies of the one before.
+	// Each running sum adds up shifted copies of the one before, from the first step at which it is whole.
 	copy(b.sums, series)
 	b.gaps.Clear(b.sums, from-engine.Memory)
 	shorter, length := 1, shortestSum
 	for range sums {
-		copy(b.longer, b.sums)
-		for shift := shorter; shift < length; shift += shorter {
-			f32.AddScaled(b.longer[shift:], 1, b.sums)
+		whole := length - 1
+		for shift := 0; shift < length; shift += shorter {
+			b.sum.Add(1, b.sums[whole-shift:])
 		}
+		b.sum.Flush(b.longer[whole:])
 		b.sums, b.longer = b.longer, b.sums
 		row := b.nextRow()
 		copy(row, b.sums[engine.Memory:])

@@ -117,7 +117,9 @@ func (tr *trainer) train(t *tile.Tile) error {
 		}
 		copy(tr.mixture.Data, tr.Filters.shared.Data)
 		for i := range leads {
-			f32.AddDifference(tr.mixture.Row(i), Mixture.ownShare(i+1), own.Row(i), tr.Filters.shared.Row(i))
+			share := Mixture.ownShare(i + 1)
+			f32.Scale(tr.mixture.Row(i), 1-share)
+			f32.AddScaled(tr.mixture.Row(i), share, own.Row(i))
 		}
 		errors := f32.FromRow(tr.errors.Row(cell-t.Cells.From), leads)
 		copy(errors.Data, e.targets.Flat())

@@ -108,10 +108,10 @@ func (l *lattice) centreVariability() {
 	}
 }
 
-// interpolate adds a multiple of some nodes' series at a cell to dst, from step start on.
-func (l *lattice) interpolate(dst []float32, start int, nodes f32.Matrix, cell int, scale float32) {
+// interpolate adds a multiple of some nodes' series at a cell to a sum, from step start on.
+func (l *lattice) interpolate(sum *f32.Combination, start int, nodes f32.Matrix, cell int, scale float32) {
 	for _, c := range l.corners(cell) {
-		f32.AddScaled(dst, scale*c.weight, nodes.Row(c.node)[start-l.reader.Window.From:])
+		sum.Add(scale*c.weight, nodes.Row(c.node)[start-l.reader.Window.From:])
 	}
 }
 

@@ -41,8 +41,12 @@ type Regions struct {
 }
 
 type regionLane struct {
-	sums    []f32.Matrix // by region, the rows below for each lead in turn; empty for a region that it has not met
-	scratch []float32
+	sums []f32.Matrix // by region, the rows below for each lead in turn; empty for a region that it has not met
+	sum  f32.Combination
+
+	// What the cells of the tile in hand add to those rows. The last two start at the run's columns.
+	terms                    [sumsPerLead]f32.Matrix
+	sizes, verified, spreads f32.Matrix // their memory
 }
 
 // The rows of a region's sums, each over its cells by init.
@@ -71,7 +75,7 @@ func (e *Errors) Regions(ctx context.Context, r *engine.Run, cells [][]int, scal
 		f32.MulTo(g.weights, r.Reader.Mesh.Share, scales)
 	}
 	g.lanes = tile.PerLane(r.Reader, func() *regionLane {
-		return &regionLane{sums: make([]f32.Matrix, len(cells)), scratch: make([]float32, g.inits.Len())}
+		return &regionLane{sums: make([]f32.Matrix, len(cells))}
 	})
 	return g, nil
 }
@@ -79,7 +83,7 @@ func (e *Errors) Regions(ctx context.Context, r *engine.Run, cells [][]int, scal
 // Add counts a tile's errors at a lead, as its bounds leave them. Calls for different lanes may overlap.
 func (g *Regions) Add(t *tile.Tile, lead int, limits *bounds.Tile) {
 	lane := g.lanes[t.Lane]
-	var errors f32.Matrix
+	hasTerms := false
 	for region, cells := range g.cells {
 		found := t.Find(cells)
 		if len(cells) == 1 || found.Len() == 0 {
@@ -88,10 +92,11 @@ func (g *Regions) Add(t *tile.Tile, lead int, limits *bounds.Tile) {
 		if lane.sums[region].Rows == 0 {
 			lane.sums[region] = g.newSums()
 		}
-		if errors.Rows == 0 {
-			errors = limits.Errors(lead, g.replayed(t, lead))
+		if !hasTerms {
+			g.findTerms(t, lead, limits)
+			hasTerms = true
 		}
-		g.addCells(atLead(lane.sums[region], lead), errors, t, cells[found.From:found.To], lead)
+		g.addCells(atLead(lane.sums[region], lead), t, cells[found.From:found.To])
 	}
 }
 
@@ -101,22 +106,41 @@ func atLead(sums f32.Matrix, lead int) f32.Matrix {
 	return sums.SliceRows((lead-1)*sumsPerLead, lead*sumsPerLead)
 }
 
-func (g *Regions) addCells(sums, errors f32.Matrix, t *tile.Tile, cells []int, lead int) {
-	r, scratch := g.run, g.lanes[t.Lane].scratch
-	spreads, known := g.spreads(t, lead), r.Known(t)
-	atInits := func(row []float32) []float32 { return row[r.Inits.From-g.inits.From:][:r.Inits.Len()] }
-	for _, cell := range cells {
-		i, weight := cell-t.Cells.From, g.weights[cell]
-		f32.AddScaled(sums.Row(errorSum), weight, errors.Row(i))
-		f32.AbsTo(scratch, errors.Row(i))
-		f32.AddScaled(sums.Row(absoluteSum), weight, scratch)
-		field.Fill(scratch, 1)
-		t.Mean.Gaps(cell).ClearUnverified(scratch, g.inits.From, lead)
-		f32.AddScaled(sums.Row(verifiedSum), weight, scratch)
+func (g *Regions) findTerms(t *tile.Tile, lead int, limits *bounds.Tile) {
+	lane := g.lanes[t.Lane]
+	errors, known := limits.Errors(lead, g.replayed(t, lead)), g.run.Known(t)
 
-		f32.MulTo(atInits(scratch), r.AtInits(spreads.Row(i)), r.AtInits(known.Row(i)))
-		f32.AddScaled(atInits(sums.Row(spreadSum)), weight, atInits(scratch))
-		f32.AddScaled(atInits(sums.Row(knownSum)), weight, r.AtInits(known.Row(i)))
+	lane.sizes = lane.sizes.Reuse(errors.Rows, errors.Cols)
+	f32.AbsTo(lane.sizes.Flat(), errors.Data)
+
+	lane.verified = lane.verified.Reuse(errors.Rows, errors.Cols)
+	for i := range errors.Rows {
+		gaps := t.Mean.Gaps(t.Cells.From + i)
+		if i > 0 && gaps.Shared(t.Mean.Gaps(t.Cells.From+i-1)) {
+			copy(lane.verified.Row(i), lane.verified.Row(i-1))
+			continue
+		}
+		field.Fill(lane.verified.Row(i), 1)
+		gaps.ClearUnverified(lane.verified.Row(i), g.inits.From, lead)
+	}
+
+	lane.spreads = lane.spreads.Reuse(known.Rows, known.Cols)
+	f32.MulTo(lane.spreads.Flat(), g.spreads(t, lead).Data, known.Data)
+	lane.terms = [...]f32.Matrix{errorSum: errors, absoluteSum: lane.sizes, verifiedSum: lane.verified, spreadSum: lane.spreads, knownSum: known}
+}
+
+func (g *Regions) addCells(sums f32.Matrix, t *tile.Tile, cells []int) {
+	lane := g.lanes[t.Lane]
+	for row, terms := range lane.terms {
+		dst := sums.Row(row)
+		if row >= spreadSum {
+			dst = dst[g.run.Columns.From-g.inits.From:]
+		}
+		lane.sum.Add(1, dst)
+		for _, cell := range cells {
+			lane.sum.Add(g.weights[cell], terms.Row(cell-t.Cells.From))
+		}
+		lane.sum.Flush(dst)
 	}
 }
 

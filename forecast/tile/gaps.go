@@ -30,7 +30,11 @@ func (g Gaps) Trim(steps field.Span) field.Span {
 
 // Clear zeroes the gaps of a series that starts at step from.
 func (g Gaps) Clear(series []float32, from int) {
-	for _, gap := range g.Within(from, from+len(series)) {
+	first, _ := slices.BinarySearch(g, int32(from))
+	for _, gap := range g[first:] {
+		if int(gap)-from >= len(series) {
+			return
+		}
 		series[int(gap)-from] = 0
 	}
 }

@@ -100,23 +100,28 @@ func (r *Reader) read(ctx context.Context, dst *Layer, from source) error {
 
 // findGaps lists and zeroes what is missing in some cells, of which some steps were read. It counts the rest in their units.
 func (r *Reader) findGaps(l *Layer, cells, steps field.Span) {
-	scale := float32(1)
 	var found, previous Gaps
 	for cell := range cells.All() {
+		read := l.Series(cell, steps.From)[:steps.Len()]
 		if r.options.Unit != nil {
-			scale = 1 / r.options.Unit(cell)
+			f32.Scale(read, 1/r.options.Unit(cell))
 		}
-		series := l.Series(cell, r.Window.From)
-		field.Fill(series[:steps.From-r.Window.From], field.Missing)
-		field.Fill(series[steps.To-r.Window.From:], field.Missing)
 		found = found[:0]
-		for i, v := range series {
-			series[i] = v * scale
-			if !f32.IsFinite(series[i]) {
-				series[i] = 0
-				found = append(found, int32(r.Window.From+i))
+		for step := r.Window.From; step < steps.From; step++ {
+			found = append(found, int32(step))
+		}
+		// Most cells have no gap, which one product shows.
+		if !f32.IsFinite(float32(f32.Dot(read, read))) {
+			for i, v := range read {
+				if !f32.IsFinite(v) {
+					found = append(found, int32(steps.From+i))
+				}
 			}
 		}
+		for step := steps.To; step < r.Window.To; step++ {
+			found = append(found, int32(step))
+		}
+		found.Clear(l.Series(cell, r.Window.From), r.Window.From)
 		if !slices.Equal(found, previous) {
 			previous = slices.Clone(found)
 		}

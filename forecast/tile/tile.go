@@ -69,6 +69,16 @@ func (l *Layer) Values(cell int, steps field.Span) iter.Seq2[int, float32] {
 	}
 }
 
+// AppendValues appends those values to dst.
+func (l *Layer) AppendValues(dst []float32, cell int, steps field.Span) []float32 {
+	from := steps.From
+	for _, gap := range l.Gaps(cell).Within(steps.From, steps.To) {
+		dst = append(dst, l.Series(cell, from)[:int(gap)-from]...)
+		from = int(gap) + 1
+	}
+	return append(dst, l.Series(cell, from)[:steps.To-from]...)
+}
+
 // View returns a matrix with a row for each of some cells, and a column for each of some steps.
 func (l *Layer) View(cells, steps field.Span) f32.Matrix {
 	rows := l.values.SliceRows(cells.From-l.cells.From, cells.To-l.cells.From)
