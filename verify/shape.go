@@ -79,8 +79,13 @@ func (s Shape) Limit(mean, spread float64) (float64, float64) {
 	if s.IsPlain() {
 		return mean, spread
 	}
-	mean = s.clamp(mean)
 	below, above := mean-s.Min, s.Max-mean
+	switch {
+	case below <= 0:
+		return s.Min, 0 * spread // NaN stays so
+	case above <= 0:
+		return s.Max, 0 * spread
+	}
 	if widest := below / leastDistance; spread > widest {
 		spread = widest
 	}

@@ -33,6 +33,9 @@ func MulBlocks(dst, a, b Matrix, keep float32) {
 // InnerProducts sets dst to abᵀ, the inner products of the rows of a with those of b.
 func InnerProducts(dst, a, b Matrix) { gemm(blas.NoTrans, blas.Trans, dst, 1, a, b, 0) }
 
+// AddInnerProducts adds them to dst.
+func AddInnerProducts(dst, a, b Matrix) { gemm(blas.NoTrans, blas.Trans, dst, 1, a, b, 1) }
+
 func gemm(transA, transB blas.Transpose, dst Matrix, scale float32, a, b Matrix, keep float32) {
 	switch {
 	case a.Rows > 0 && a.Cols > 0 && b.Rows > 0 && b.Cols > 0:

@@ -23,6 +23,9 @@ const (
 	offsetVariance = 0.25
 )
 
+// productInits are multiplied at a time. OpenBLAS takes a product of that size without first copying its factors.
+const productInits = 1024
+
 // normalEquations are those of one cell's regression.
 type normalEquations struct {
 	builder *featureBuilder
@@ -69,7 +72,10 @@ func (e *normalEquations) accumulate(t *tile.Tile, cell int) {
 			target[init] = damping * values[init]
 		}
 	}
-	f32.InnerProducts(e.moments, e.features.SliceCols(0, e.learned), e.series.SliceCols(0, e.learned))
+	clear(e.moments.Data)
+	for _, inits := range (field.Span{To: e.learned}).Split(productInits) {
+		f32.AddInnerProducts(e.moments, e.features.SliceCols(inits.From, inits.To), e.series.SliceCols(inits.From, inits.To))
+	}
 	offset := offsetVariance * e.moments.Data[0]
 	for i, level := range e.levels[:e.moments.Rows] {
 		f32.AddScaled(e.moments.Row(i), offset*level, e.levels)

@@ -101,19 +101,22 @@ type record struct {
 // scale turns the fitted variances of the inits from first on into standard deviations. Each is scaled by the ratio of
 // squared error to expected variance, summed from the given starts over the last inits that were verified by then.
 func (r record) scale(variances []float32, first int, squared, expected float64) {
-	const tiny = 1e-60 // for a cell that never varies
-	newest := first - r.lead
-	oldest := newest - engine.Recall + 1
-	for i := oldest; i < newest; i++ {
-		squared += float64(r.errors[i] * r.errors[i])
-		expected += float64(r.variances[i])
+	oldest := first - r.lead - engine.Recall + 1
+	errors, expectations := r.errors[oldest:], r.variances[oldest:]
+	for i, miss := range errors[:engine.Recall-1] {
+		squared += float64(miss * miss)
+		expected += float64(expectations[i])
 	}
+	newErrors, newExpectations := errors[engine.Recall-1:][:len(variances)], expectations[engine.Recall-1:][:len(variances)]
 	for i, variance := range variances {
-		squared += float64(r.errors[newest+i] * r.errors[newest+i])
-		expected += float64(r.variances[newest+i])
-		variances[i] = float32(math.Sqrt(float64(variance) * max(0, squared) / max(tiny, expected)))
-		squared -= float64(r.errors[oldest+i] * r.errors[oldest+i])
-		expected -= float64(r.variances[oldest+i])
+		squared += float64(newErrors[i] * newErrors[i])
+		expected += float64(newExpectations[i])
+		variances[i] = 0 // for a cell that never varies
+		if squared > 0 && expected > 0 {
+			variances[i] = float32(math.Sqrt(float64(variance * float32(squared/expected))))
+		}
+		squared -= float64(errors[i] * errors[i])
+		expected -= float64(expectations[i])
 	}
 }
 

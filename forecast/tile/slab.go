@@ -62,14 +62,14 @@ func (r *Reader) load(ctx context.Context, cells field.Span, count int) error {
 	*r.slab = slab{}
 	layers := slices.Grow(old[:0], count)[:count]
 	for i := range layers {
-		var memory f32.Matrix
+		// Memory in pieces is cleared in parallel, and fits where the heap has room.
+		runs := cells.Split(readCells)
+		values := make([]f32.Matrix, len(runs))
 		if layers[i] != nil {
-			memory = layers[i].values
+			copy(values, layers[i].values)
 		}
-		layers[i] = &Layer{
-			cells: cells, firstStep: r.Window.From,
-			values: memory.Reuse(cells.Len(), r.Window.Len()), gaps: make([]Gaps, cells.Len()),
-		}
+		parallel.Each(len(runs), func(_, run int) { values[run] = values[run].Reuse(runs[run].Len(), r.Window.Len()) })
+		layers[i] = &Layer{cells: cells, firstStep: r.Window.From, values: values, gaps: make([]Gaps, cells.Len())}
 		if err := r.read(ctx, layers[i], r.sources[i]); err != nil {
 			return err
 		}

@@ -43,13 +43,14 @@ func (t *Tile) Find(cells []int) field.Span {
 type Layer struct {
 	cells     field.Span
 	firstStep int
-	values    f32.Matrix
+	values    []f32.Matrix // for each run of readCells
 	gaps      []Gaps
 }
 
 // Series returns a cell's values from a step to the end of the window.
 func (l *Layer) Series(cell, from int) []float32 {
-	return l.values.Row(cell - l.cells.From)[from-l.firstStep:]
+	i := uint(cell - l.cells.From)
+	return l.values[i/readCells].Row(int(i % readCells))[from-l.firstStep:]
 }
 
 // Gaps returns the steps of the window at which a cell is missing.
@@ -79,8 +80,9 @@ func (l *Layer) AppendValues(dst []float32, cell int, steps field.Span) []float3
 	return append(dst, l.Series(cell, from)[:steps.To-from]...)
 }
 
-// View returns a matrix with a row for each of some cells, and a column for each of some steps.
+// View returns a matrix with a row for each of some cells of a tile, and a column for each of some steps.
 func (l *Layer) View(cells, steps field.Span) f32.Matrix {
-	rows := l.values.SliceRows(cells.From-l.cells.From, cells.To-l.cells.From)
+	i := cells.From - l.cells.From
+	rows := l.values[i/readCells].SliceRows(i%readCells, i%readCells+cells.Len())
 	return rows.SliceCols(steps.From-l.firstStep, steps.To-l.firstStep)
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/forecastd/forecastd/internal/numeric/parallel"
 )
@@ -25,16 +24,15 @@ const (
 )
 
 var (
-	maxParts   = 1          // raised by ConfigureProcess
-	splitCalls atomic.Int32 // how many are under way
+	maxParts   = 1 // raised by ConfigureProcess
 	configured sync.Once
 )
 
 // ConfigureProcess sets OpenBLAS up for the whole process, and so is for main to call, before any computation.
 //
 // It stops OpenBLAS's threads. From then on a large call is cut into one part per processor (GOMAXPROCS, or
-// OPENBLAS_NUM_THREADS if that is less). The parts run on goroutines, or one after another while a second
-// large call is under way. They are the same parts in either case, so results do not depend on load.
+// OPENBLAS_NUM_THREADS if that is less). The parts run on goroutines, or one after another while the
+// processors are busy. They are the same parts in either case, so results do not depend on load.
 // It also chooses the right code for a processor that OpenBLAS does not recognize.
 func ConfigureProcess() {
 	configured.Do(func() { maxParts = configureLibrary() })
@@ -66,12 +64,7 @@ func split(length, inner int, power float64, do func(from, to int)) {
 			do(from, to)
 		}
 	}
-	if count == 1 {
-		part(0, 0)
-		return
-	}
-	defer splitCalls.Add(-1)
-	if splitCalls.Add(1) == 1 {
+	if count > 1 && !parallel.IsBusy() {
 		parallel.Each(count, part)
 		return
 	}

@@ -4,13 +4,18 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Workers returns how many goroutines [For] uses for n pieces, so that callers can size their scratch space.
 func Workers(n int) int { return max(1, min(n, runtime.GOMAXPROCS(0))) }
+
+// working counts the goroutines that are in a call of [For].
+var working atomic.Int32
+
+// IsBusy reports whether calls of [For] have every processor. To spread out more work would then only add waiting.
+func IsBusy() bool { return int(working.Load()) >= runtime.GOMAXPROCS(0) }
 
 // For calls do for each i in [0, n), and stops early at the first error or when ctx ends.
 // Calls that share a worker number never overlap. A panic in do is raised again in the
@@ -18,33 +23,43 @@ func Workers(n int) int { return max(1, min(n, runtime.GOMAXPROCS(0))) }
 func For(ctx context.Context, n int, do func(worker, i int) error) error {
 	var (
 		next     atomic.Int64
+		failed   atomic.Pointer[error]
 		panicked atomic.Pointer[any]
 	)
-	group, ctx := errgroup.WithContext(ctx)
-	for worker := range Workers(n) {
-		group.Go(func() error {
-			defer func() {
-				if cause := recover(); cause != nil {
-					panicked.Store(&cause)
-					next.Store(int64(n))
-				}
-			}()
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := do(worker, i); err != nil {
-					return err
-				}
+	work := func(worker int) {
+		working.Add(1)
+		defer working.Add(-1)
+		defer next.Store(int64(n)) // whatever ends one worker ends the others
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked.Store(new(cause))
 			}
-			return nil
-		})
+		}()
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			err := ctx.Err()
+			if err == nil {
+				err = do(worker, i)
+			}
+			if err != nil {
+				failed.CompareAndSwap(nil, new(err))
+				return
+			}
+		}
 	}
-	err := group.Wait()
+	// The caller works too, which spares it the wait for a thread to wake.
+	var others sync.WaitGroup
+	for worker := 1; worker < Workers(n); worker++ {
+		others.Go(func() { work(worker) })
+	}
+	work(0)
+	others.Wait()
 	if cause := panicked.Load(); cause != nil {
 		panic(*cause)
 	}
-	return err
+	if err := failed.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // Each is [For] for work that cannot fail and is too short to cancel.

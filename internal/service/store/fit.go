@@ -115,6 +115,9 @@ func (s *Snapshot) saveFitRecord(ctx context.Context, tx pgx.Tx, fit *Fit) error
 
 // Models returns the content of a fit.
 func (s *Snapshot) Models(ctx context.Context, fit Fit) (*forecast.Fit, error) {
+	if s.anchor.id == fit.ID && s.models.id != fit.ID {
+		s.models = s.anchor
+	}
 	return s.models.load(ctx, s.store, fit)
 }
 
