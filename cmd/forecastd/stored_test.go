@@ -38,7 +38,7 @@ func TestEarlierReleasesDatabasesOpen(t *testing.T) {
 			// A new region of every cell is scored from the stored steps, fits and live fields alone.
 			s := newSite(t, pgtest.URL(t), storedPond+`regions = [{name = "again", south = -90, north = 90, west = 0, east = 360}]`)
 			s.restore(dump)
-			derived := `SELECT (SELECT md5(string_agg(bytes, '' ORDER BY fit_id, part)) FROM forecastd.fit_part WHERE fit_id <= 4),
+			derived := `SELECT (SELECT md5(string_agg(bytes, '' ORDER BY fit_id, part)) FROM forecastd.fit_part JOIN forecastd.fit_piece ON id = piece_id WHERE fit_id <= 4),
 				(SELECT string_agg(issued_at::text, '' ORDER BY mode, init) FROM forecastd.issue WHERE init < '` + week(71) + `')`
 			before := s.succeed("sql", derived)
 			if s.count("mode_variances") == 0 {

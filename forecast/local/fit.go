@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/forecastd/forecastd/field"
 	"github.com/forecastd/forecastd/forecast/climatology"
 	"github.com/forecastd/forecastd/forecast/engine"
 	"github.com/forecastd/forecastd/forecast/f32"
@@ -81,10 +82,13 @@ func fit(ctx context.Context, t *engine.Training, basis *modes.Basis) (*Result, 
 			variances: newVarianceFitter(t, e.builder.inits),
 			scratch:   mat.DenseCopyOf(shared),
 			mixture:   f32.New(leads, features),
-			errors:    f32.New(tile.Cells, leads*e.series.Cols),
+			errors:    f32.New(min(projectedCells, r.Mesh.Cells()), leads*e.series.Cols),
 		})
 	}
 	err = t.Each(ctx, func(part *tile.Tile) error { return trainers[part.Lane].train(part) })
+	for _, tr := range trainers {
+		tr.project()
+	}
 	total := trainers[0].Result
 	for _, other := range trainers[1:] {
 		floats.Add(total.HeldOut, other.HeldOut)
@@ -93,6 +97,9 @@ func fit(ctx context.Context, t *engine.Training, basis *modes.Basis) (*Result, 
 	}
 	return &total, err
 }
+
+// projectedCells have their errors projected together. Each product passes over sums that are too large for a cache.
+const projectedCells = 4 * tile.Cells
 
 // A trainer fits the filters of one lane's cells, and adds up their errors.
 type trainer struct {
@@ -104,11 +111,17 @@ type trainer struct {
 
 	scratch *mat.Dense
 	mixture f32.Matrix // of a cell's filters
-	errors  f32.Matrix // of a tile
+	errors  f32.Matrix // of the pending cells
+	pending field.Span // whose errors are not yet projected
 }
 
 func (tr *trainer) train(t *tile.Tile) error {
 	e, leads := tr.equations, tr.mixture.Rows
+	if tr.pending.To != t.Cells.From || tr.pending.Len()+t.Cells.Len() > tr.errors.Rows {
+		tr.project()
+		tr.pending.From = t.Cells.From
+	}
+	tr.pending.To = t.Cells.To
 	for cell := range t.Cells.All() {
 		e.accumulate(t, cell)
 		own := f32.FromRow(tr.Filters.own.Row(cell), leads)
@@ -121,14 +134,20 @@ func (tr *trainer) train(t *tile.Tile) error {
 			f32.Scale(tr.mixture.Row(i), 1-share)
 			f32.AddScaled(tr.mixture.Row(i), share, own.Row(i))
 		}
-		errors := f32.FromRow(tr.errors.Row(cell-t.Cells.From), leads)
+		errors := f32.FromRow(tr.errors.Row(cell-tr.pending.From), leads)
 		copy(errors.Data, e.targets.Flat())
 		f32.Mul(errors, -1, tr.mixture, e.features, 1)
 		tr.measure(errors, t.Mean.Gaps(cell), cell)
 	}
-	errors := tr.errors.SliceRows(0, t.Cells.Len())
-	tr.modes.Projector(t.Cells.From, t.Cells.To).Add(blas32.General(tr.onModes), blas32.General(errors))
 	return nil
+}
+
+// project adds the errors of the pending cells to those on the modes.
+func (tr *trainer) project() {
+	if tr.pending.Len() > 0 {
+		errors := tr.errors.SliceRows(0, tr.pending.Len())
+		tr.modes.Projector(tr.pending.From, tr.pending.To).Add(blas32.General(tr.onModes), blas32.General(errors))
+	}
 }
 
 // measure zeroes a cell's errors where they are unknown, and fits their variance.

@@ -44,6 +44,7 @@ type Part interface {
 type Codec struct {
 	writer  io.Writer
 	written int64
+	encoded []byte // scratch
 	reader  *bufio.Reader
 	kinds   []Part // an example of each kind that can be read
 	parts   []Part // those seen so far, by number
@@ -51,6 +52,7 @@ type Codec struct {
 }
 
 // Write stores the fields that store passes to its codec, and returns the number of bytes that it took.
+// A [bufio.Writer] is flushed before each large matrix, so that equal matrices reach the writer under it in equal pieces.
 func Write(w io.Writer, format string, store func(*Codec)) (int64, error) {
 	c := &Codec{writer: w}
 	c.write([]byte(format + "\n"))
@@ -191,6 +193,9 @@ func (c *Codec) shape(name string, rows, cols int) (int, int) {
 	} else if c.reader != nil {
 		c.fail(name, linalg.CheckMemory(1, rows, max(1, cols)))
 	}
+	if buffered, ok := c.writer.(*bufio.Writer); ok && rows*cols >= chunkValues {
+		c.fail(name, buffered.Flush())
+	}
 	if c.err != nil {
 		return 0, 0
 	}
@@ -205,8 +210,8 @@ func numbers[T float32 | float64](c *Codec, name string, values []T) {
 		case c.reader != nil:
 			c.fail(name, readNumbers(c.reader, chunk))
 		default:
-			encoded, _ := binary.Append(nil, binary.LittleEndian, chunk) // floats always encode
-			c.write(encoded)
+			c.encoded, _ = binary.Append(c.encoded[:0], binary.LittleEndian, chunk) // floats always encode
+			c.write(c.encoded)
 		}
 	}
 }

@@ -82,7 +82,10 @@ func (f forecaster) hindcast(ctx context.Context, wanted store.Fit, inits []int)
 	if err != nil {
 		return err
 	}
-	return f.snap.SaveIssues(ctx, issues, results, nil)
+	if err := f.snap.SaveIssues(ctx, issues, results, nil); err != nil {
+		return err
+	}
+	return f.observeWith(ctx, fit, inits)
 }
 
 // hindcastResults computes all that is stored of some hindcasts, which share a fit and are in order of init.

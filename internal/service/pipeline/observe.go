@@ -33,10 +33,20 @@ func (f forecaster) observe(ctx context.Context) error {
 	}
 	due := slices.DeleteFunc(f.snap.Observed(field.Span{To: axis.Len}), func(step int) bool { return current[step] == len(f.regions) })
 	for _, steps := range chunk.While(due, func(a, b int) bool { return inForce[a] == inForce[b] }) {
-		for some := range slices.Chunk(steps, max(1, commitMeans/len(f.regions))) {
-			if err := f.saveMeans(ctx, f.snap.Fit(inForce[some[0]]), some); err != nil {
-				return err
-			}
+		if err := f.observeWith(ctx, f.snap.Fit(inForce[steps[0]]), steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// observeWith stores the means of those ascending steps at which a fit is in force. A backfill does so while it has the fit in memory.
+func (f forecaster) observeWith(ctx context.Context, fit store.Fit, steps []int) error {
+	inForce := fitsInForce(f.snap)
+	steps = slices.DeleteFunc(slices.Clone(steps), func(step int) bool { return inForce == nil || inForce[step] != fit.ID })
+	for some := range slices.Chunk(steps, max(1, commitMeans/len(f.regions))) {
+		if err := f.saveMeans(ctx, fit, some); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -100,7 +100,7 @@ func TestDropLeavesNoRowAndRenameKeepsAll(t *testing.T) {
 	s.expect("ocean,200", "SELECT stream, count(*) FROM region_observations GROUP BY 1")
 
 	s.must(db.DropStream(t.Context(), record))
-	for table := range strings.FieldsSeq("source_file step step_block region fit fit_part fit_weight issue live_block outcome_set scoring observation run finding withdrawal withdrawn_mean withdrawn_block") {
+	for table := range strings.FieldsSeq("source_file step step_block region fit fit_part fit_piece fit_weight issue live_block outcome_set scoring observation run finding withdrawal withdrawn_mean withdrawn_block") {
 		s.expect("0", "SELECT count(*) FROM forecastd.%s", table)
 	}
 	s.expect("taken", "SELECT name FROM forecastd.stream")

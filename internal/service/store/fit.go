@@ -1,24 +1,17 @@
 package store
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/forecastd/forecastd/forecast"
 )
-
-// partBytes is how much of a fit one row holds, so that neither we nor the server need the whole in one message.
-const partBytes = 4 << 20
 
 // Settings are the choices that shape a fit.
 type Settings struct {
@@ -75,11 +68,7 @@ func (s *Snapshot) SaveFit(ctx context.Context, fit *Fit, models *forecast.Fit) 
 		if err := s.saveFitRecord(ctx, tx, fit); err != nil {
 			return err
 		}
-		parts := bufio.NewWriterSize(&partWriter{ctx: ctx, tx: tx, fit: fit.ID}, partBytes)
-		if _, err := models.WriteTo(parts); err != nil {
-			return err
-		}
-		if err := parts.Flush(); err != nil {
+		if err := writeParts(ctx, tx, fit.ID, models); err != nil {
 			return err
 		}
 		return saveExplanation(ctx, tx, fit.ID, models)
@@ -144,50 +133,11 @@ type decoded struct {
 
 func (d *decoded) load(ctx context.Context, s *Store, fit Fit) (*forecast.Fit, error) {
 	if d.id != fit.ID || d.editions != fit.Editions {
-		rows, _ := s.pool.Query(ctx, "SELECT bytes FROM fit_part WHERE fit_id = $1 ORDER BY part", fit.ID) // partReader reports the error
-		defer rows.Close()
-		content, err := forecast.ReadFit(&partReader{rows: rows})
+		content, err := s.readParts(ctx, fit.ID)
 		if err != nil {
 			return nil, fmt.Errorf("reading a stored fit: %w", err)
 		}
 		*d = decoded{fit.ID, fit.Editions, content}
 	}
 	return d.content, nil
-}
-
-// A partWriter stores what is written to it as consecutive rows of fit_part.
-type partWriter struct {
-	ctx       context.Context
-	tx        pgx.Tx
-	fit, next int32
-}
-
-func (w *partWriter) Write(p []byte) (int, error) {
-	for part := range slices.Chunk(p, partBytes) {
-		if _, err := w.tx.Exec(w.ctx, "INSERT INTO fit_part VALUES ($1, $2, $3)", w.fit, w.next, part); err != nil {
-			return 0, err
-		}
-		w.next++
-	}
-	return len(p), nil
-}
-
-// A partReader reads such rows as one stream.
-type partReader struct {
-	rows pgx.Rows
-	part bytes.Reader
-}
-
-func (r *partReader) Read(p []byte) (int, error) {
-	for r.part.Len() == 0 {
-		if !r.rows.Next() {
-			return 0, cmp.Or(r.rows.Err(), io.EOF)
-		}
-		var part pgtype.DriverBytes
-		if err := r.rows.Scan(&part); err != nil {
-			return 0, err
-		}
-		r.part.Reset(part)
-	}
-	return r.part.Read(p)
 }
