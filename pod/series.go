@@ -5,10 +5,13 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/forecastd/forecastd/field"
 	"github.com/forecastd/forecastd/internal/numeric/linalg"
 	"github.com/forecastd/forecastd/internal/numeric/parallel"
+	"github.com/forecastd/forecastd/internal/numeric/vmath"
 )
 
 // This file serves fields that are too large for memory, and so come a few cells at a time.
@@ -53,12 +56,29 @@ func (b *Basis) Orthonormalize() error {
 	if rank == 0 {
 		return nil
 	}
-	batches := (cells + batch - 1) / batch
-	bounds := func(i int) (from, to int) { return i * batch, min(cells, (i+1)*batch) }
-	grams := make([]*mat.Dense, batches)
-	parallel.Each(batches, func(_, i int) {
-		from, to := bounds(i)
-		grams[i] = linalg.Product(double(columns(b.Modes, from, to)), double(b.Projector(from, to).weighted).T())
+	batches := field.Span{To: cells}.Split(batch)
+	buffers := make([]mat.Dense, parallel.Workers(len(batches)))
+	inDouble := func(worker int, cells field.Span) *mat.Dense {
+		modes := &buffers[worker]
+		modes.Reset()
+		modes.ReuseAs(rank, cells.Len())
+		for k := range rank {
+			dst := modes.RawRowView(k)
+			for j, v := range row(b.Modes, k)[cells.From:cells.To] {
+				dst[j] = float64(v)
+			}
+		}
+		return modes
+	}
+
+	grams := make([]*mat.Dense, len(batches))
+	parallel.Each(len(batches), func(worker, i int) {
+		modes, roots := inDouble(worker, batches[i]), make([]float64, batches[i].Len())
+		vmath.Sqrt(roots, b.Weights[batches[i].From:batches[i].To])
+		for k := range rank {
+			floats.Mul(modes.RawRowView(k), roots)
+		}
+		grams[i] = linalg.Product(modes, modes.T())
 	})
 	gram := mat.NewDense(rank, rank, nil)
 	for _, part := range grams {
@@ -68,13 +88,12 @@ func (b *Basis) Orthonormalize() error {
 	if err := factor.FactorJittered(gram); err != nil {
 		return fmt.Errorf("pod: %w", err)
 	}
-	parallel.Each(batches, func(_, i int) {
-		from, to := bounds(i)
-		modes := columns(b.Modes, from, to)
-		solved := double(modes)
+
+	parallel.Each(len(batches), func(worker, i int) {
+		solved := inDouble(worker, batches[i])
 		factor.Forward(solved)
 		for k := range rank {
-			dst := row(modes, k)
+			dst := row(b.Modes, k)[batches[i].From:]
 			for j, v := range solved.RawRowView(k) {
 				dst[j] = float32(v)
 			}

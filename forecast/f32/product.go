@@ -54,18 +54,17 @@ func Dot(x, y []float32) float64 {
 
 // Transpose sets dst to srcᵀ.
 func Transpose(dst, src Matrix) {
-	// Four rows at a time make each write to dst one store.
-	i := 0
-	for ; i+4 <= src.Rows; i += 4 {
-		a := src.Row(i)
-		b, c, d := src.Row(i + 1)[:len(a)], src.Row(i + 2)[:len(a)], src.Row(i + 3)[:len(a)]
-		for j := range a {
-			*(*[4]float32)(dst.Data[j*dst.Stride+i:]) = [4]float32{a[j], b[j], c[j], d[j]}
+	const side = 8 // of the squares that the assembly turns in its registers
+	for from := 0; from < src.Rows; from += side {
+		rows, done := src.SliceRows(from, min(src.Rows, from+side)), 0
+		if rows.Rows == side && src.Cols > 0 {
+			// The assembly checks no bounds, so these slices do.
+			done = transposeFast(dst.Data[from:][:(src.Cols-1)*dst.Stride+side], rows.Data[:(side-1)*src.Stride+src.Cols], dst.Stride, src.Stride, src.Cols)
 		}
-	}
-	for ; i < src.Rows; i++ {
-		for j, v := range src.Row(i) {
-			dst.Data[j*dst.Stride+i] = v
+		for i := range rows.Rows {
+			for j := done; j < src.Cols; j++ {
+				dst.Data[j*dst.Stride+from+i] = rows.Data[i*src.Stride+j]
+			}
 		}
 	}
 }

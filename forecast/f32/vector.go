@@ -24,6 +24,17 @@ func MulTo(dst, x, y []float32) {
 	}
 }
 
+// RootOfRatio sets dst to the square root of dst·x/y, or to zero where that is no number.
+func RootOfRatio(dst, x, y []float32) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for i := rootOfRatioFast(dst, x, y); i < len(dst); i++ {
+		square := x[i] / y[i] * dst[i]
+		if dst[i] = 0; square > 0 {
+			dst[i] = float32(math.Sqrt(float64(square)))
+		}
+	}
+}
+
 // AbsTo sets dst to the size of x.
 func AbsTo(dst, x []float32) {
 	const sign = 1 << 31
@@ -51,7 +62,7 @@ func (c *Combination) Add(weight float32, series []float32) {
 	c.terms = append(c.terms, term{series, weight})
 }
 
-// Flush sets dst to the sum, and starts a new one. A term may be dst itself, but no other view of its memory.
+// Flush sets dst to the sum, and starts a new one. A term may share the memory of dst if it starts no earlier.
 func (c *Combination) Flush(dst []float32) {
 	combine(dst, c.terms)
 	c.terms = c.terms[:0]

@@ -22,3 +22,11 @@ func andFast(dst, x []float32, mask uint32) int
 
 //go:noescape
 func mulFast(dst, x, y []float32) int
+
+//go:noescape
+func rootOfRatioFast(dst, x, y []float32) int
+
+// transposeFast does a prefix of the columns of eight rows, and returns its length.
+//
+//go:noescape
+func transposeFast(dst, src []float32, dstStride, srcStride, columns int) int

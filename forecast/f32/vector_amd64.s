@@ -126,3 +126,75 @@ loop:
 done:
 	MOVQ AX, ret+72(FP)
 	RET
+
+TEXT ·rootOfRatioFast(SB), NOSPLIT, $0-80
+	BEGIN
+	MOVQ   x_base+24(FP), SI
+	MOVQ   y_base+48(FP), DX
+	VXORPS Y1, Y1, Y1
+
+loop:
+	VMOVUPS (SI)(AX*4), Y0
+	VDIVPS  (DX)(AX*4), Y0, Y0
+	VMULPS  (DI)(AX*4), Y0, Y0
+	VMAXPS  Y1, Y0, Y0         // NaN too becomes zero
+	VSQRTPS Y0, Y0
+	NEXT
+
+done:
+	MOVQ AX, ret+72(FP)
+	RET
+
+// FOUR_COLUMNS turns four columns of the eight rows at SI and R10 into rows at DI, and moves all three on.
+#define FOUR_COLUMNS \
+	VMOVUPS     (SI), X0; \
+	VMOVUPS     (SI)(R8*1), X1; \
+	VMOVUPS     (SI)(R8*2), X2; \
+	VMOVUPS     (SI)(R9*1), X3; \
+	VINSERTF128 $1, (R10), Y0, Y0; \
+	VINSERTF128 $1, (R10)(R8*1), Y1, Y1; \
+	VINSERTF128 $1, (R10)(R8*2), Y2, Y2; \
+	VINSERTF128 $1, (R10)(R9*1), Y3, Y3; \
+	VUNPCKLPS   Y1, Y0, Y4; \
+	VUNPCKHPS   Y1, Y0, Y5; \
+	VUNPCKLPS   Y3, Y2, Y6; \
+	VUNPCKHPS   Y3, Y2, Y7; \
+	VUNPCKLPD   Y6, Y4, Y0; \
+	VUNPCKHPD   Y6, Y4, Y1; \
+	VUNPCKLPD   Y7, Y5, Y2; \
+	VUNPCKHPD   Y7, Y5, Y3; \
+	VMOVUPS     Y0, (DI); \
+	VMOVUPS     Y1, (DI)(DX*1); \
+	LEAQ        (DI)(DX*2), DI; \
+	VMOVUPS     Y2, (DI); \
+	VMOVUPS     Y3, (DI)(DX*1); \
+	LEAQ        (DI)(DX*2), DI; \
+	ADDQ        $16, SI; \
+	ADDQ        $16, R10
+
+TEXT ·transposeFast(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), DI
+	MOVQ src_base+24(FP), SI
+	MOVQ dstStride+48(FP), DX
+	MOVQ srcStride+56(FP), R8
+	MOVQ columns+64(FP), CX
+	SHLQ $2, DX
+	SHLQ $2, R8
+	LEAQ (R8)(R8*2), R9
+	LEAQ (SI)(R8*4), R10
+	XORQ AX, AX
+	CMPB ·useAVX2(SB), $0
+	JE   done
+	ANDQ $~3, CX
+	JZ   done
+
+loop:
+	FOUR_COLUMNS
+	ADDQ $4, AX
+	CMPQ AX, CX
+	JLT  loop
+	VZEROUPPER
+
+done:
+	MOVQ AX, ret+72(FP)
+	RET

@@ -40,6 +40,34 @@ func TestSeriesAreRoundedAlikeAtEveryLength(t *testing.T) {
 	}
 }
 
+func TestRootOfRatio(t *testing.T) {
+	// Twice, so that each case is met by the assembly and by the Go that finishes.
+	dst, x, y := slices.Repeat([]float32{2, 0, 0, 1, 3, 4}, 2), slices.Repeat([]float32{9, 0, 1, -1, 0, 1}, 2), slices.Repeat([]float32{2, 0, 0, 1, 1, 16}, 2)
+	if RootOfRatio(dst, x, y); !slices.Equal(dst, slices.Repeat([]float32{3, 0, 0, 0, 0, 0.5}, 2)) {
+		t.Errorf("got %v", dst)
+	}
+}
+
+func TestTransposeFillsItsViewAndNothingElse(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		rows, cols := random.IntN(27), random.IntN(15)
+		src, whole := FromRow(noise(random, 30*20), 30).SliceRows(1, 1+rows).SliceCols(2, 2+cols), New(cols+1, rows+3)
+		Transpose(whole.SliceRows(0, cols).SliceCols(1, 1+rows), src)
+		for j := range whole.Rows {
+			for i, got := range whole.Row(j) {
+				var want float32
+				if j < cols && 1 <= i && i <= rows {
+					want = src.Row(i - 1)[j]
+				}
+				if got != want {
+					t.Fatalf("%d × %d: got %g at row %d and column %d, want %g", rows, cols, got, j, i, want)
+				}
+			}
+		}
+	}
+}
+
 func TestACombinationOfNothingIsZero(t *testing.T) {
 	dst := []float32{1, 2}
 	if new(Combination).Flush(dst); !slices.Equal(dst, []float32{0, 0}) {

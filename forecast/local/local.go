@@ -82,11 +82,9 @@ func (m Model) Fit(ctx context.Context, t *engine.Training) (engine.Predictor, e
 // Start implements [engine.Predictor].
 func (p *Predictor) Start(ctx context.Context, r *engine.Run) (engine.Forecaster, error) {
 	forecasts, err := p.filters.Start(ctx, r)
+	columns := r.Reader.Blocks(r.Inits).Len()
 	return func(dst f32.Matrix, t *tile.Tile, lead int) {
-		copy(dst.Flat(), r.Normals(t, lead).Data)
-		for cell := range t.Cells.All() {
-			forecasts.Add(r.AtInits(dst.Row(cell-t.Cells.From)), 1, p.model, t, cell, r.Inits.From, lead)
-		}
+		forecasts.AddTo(dst.SliceCols(0, columns), r.Normals(t, lead), 1, p.model, t, r.Columns.From, lead)
 	}, err
 }
 
@@ -99,6 +97,7 @@ type Forecasts struct {
 
 type lane struct {
 	builder  *featureBuilder
+	sum      f32.Combination
 	features f32.Matrix
 	weights  f32.Matrix // the shared filter's rows, and below them the cell's own
 	cells    field.Span
@@ -126,19 +125,25 @@ func (f *Filters) Start(ctx context.Context, r *engine.Run) (*Forecasts, error) 
 	})
 }
 
-// Add adds to dst a multiple of a model's forecasts for a cell, from init from on. They are departures from the normals.
-func (f *Forecasts) Add(dst []float32, scale float32, m Model, t *tile.Tile, cell, from, lead int) {
+// AddTo sets dst to base plus a multiple of a model's forecasts, which are departures from the normals.
+// Both have a row per cell of the tile, and a column per init from some step on.
+func (f *Forecasts) AddTo(dst, base f32.Matrix, scale float32, m Model, t *tile.Tile, from, lead int) {
 	l := f.lanes[t.Lane]
 	if l.cells != t.Cells {
 		l.forecast(f.filters, t)
 	}
-	values := l.of(cell).SliceCols(from-f.inits.From, f.inits.Len())
-	share := m.ownShare(lead)
-	if share < 1 {
-		f32.AddScaled(dst, scale*(1-share), values.Row(lead-1))
-	}
-	if share > 0 {
-		f32.AddScaled(dst, scale*share, values.Row(values.Rows/2+lead-1))
+	share, first := m.ownShare(lead), from-f.inits.From
+	for i := range dst.Rows {
+		shared := i*l.weights.Rows + lead - 1
+		own := shared + l.weights.Rows/2
+		l.sum.Add(1, base.Row(i))
+		if share < 1 {
+			l.sum.Add(scale*(1-share), l.values.Row(shared)[first:])
+		}
+		if share > 0 {
+			l.sum.Add(scale*share, l.values.Row(own)[first:])
+		}
+		l.sum.Flush(dst.Row(i))
 	}
 }
 

@@ -31,13 +31,14 @@ const leastVerified = 8
 // The variance of a mean is a weighted average of two estimates. One is its own mean squared error, adjusted for
 // the season. The other is steadier: its cells' mean spread, times the share of their errors that did not cancel.
 type Regions struct {
-	errors            *Errors
-	run               *engine.Run
-	inits             field.Span // of the sums' columns
-	replayed, spreads engine.Output
-	cells             [][]int   // by region
-	weights           []float32 // by cell
-	lanes             []*regionLane
+	errors   *Errors
+	run      *engine.Run
+	inits    field.Span // of the sums' columns
+	replayed replay
+	spreads  engine.Output
+	cells    [][]int   // by region
+	weights  []float32 // by cell
+	lanes    []*regionLane
 }
 
 type regionLane struct {
@@ -45,8 +46,8 @@ type regionLane struct {
 	sum  f32.Combination
 
 	// What the cells of the tile in hand add to those rows. The last two start at the run's columns.
-	terms                    [sumsPerLead]f32.Matrix
-	sizes, verified, spreads f32.Matrix // their memory
+	terms          [sumsPerLead]f32.Matrix
+	sizes, spreads f32.Matrix // their memory
 }
 
 // The rows of a region's sums, each over its cells by init.
@@ -108,25 +109,21 @@ func atLead(sums f32.Matrix, lead int) f32.Matrix {
 
 func (g *Regions) findTerms(t *tile.Tile, lead int, limits *bounds.Tile) {
 	lane := g.lanes[t.Lane]
-	errors, known := limits.Errors(lead, g.replayed(t, lead)), g.run.Known(t)
+	errors, known := limits.Errors(lead, g.replayed.errors(t, lead)), g.run.Known(t)
 
 	lane.sizes = lane.sizes.Reuse(errors.Rows, errors.Cols)
 	f32.AbsTo(lane.sizes.Flat(), errors.Data)
 
-	lane.verified = lane.verified.Reuse(errors.Rows, errors.Cols)
-	for i := range errors.Rows {
-		gaps := t.Mean.Gaps(t.Cells.From + i)
-		if i > 0 && gaps.Shared(t.Mean.Gaps(t.Cells.From+i-1)) {
-			copy(lane.verified.Row(i), lane.verified.Row(i-1))
-			continue
-		}
-		field.Fill(lane.verified.Row(i), 1)
-		gaps.ClearUnverified(lane.verified.Row(i), g.inits.From, lead)
-	}
-
 	lane.spreads = lane.spreads.Reuse(known.Rows, known.Cols)
 	f32.MulTo(lane.spreads.Flat(), g.spreads(t, lead).Data, known.Data)
-	lane.terms = [...]f32.Matrix{errorSum: errors, absoluteSum: lane.sizes, verifiedSum: lane.verified, spreadSum: lane.spreads, knownSum: known}
+
+	lane.terms = [...]f32.Matrix{
+		errorSum:    errors,
+		absoluteSum: lane.sizes,
+		verifiedSum: g.replayed.verified(t, lead),
+		spreadSum:   lane.spreads,
+		knownSum:    known,
+	}
 }
 
 func (g *Regions) addCells(sums f32.Matrix, t *tile.Tile, cells []int) {

@@ -42,83 +42,90 @@ func replayedInits(r *engine.Run) field.Span {
 	return r.Reader.Blocks(field.Span{From: r.Columns.From - r.WarmUp, To: r.Inits.To})
 }
 
-// replay returns the filters' errors, with a column for each of [replayedInits]. They are zero where they cannot be
-// verified. They are replayed and not stored, so a restart does not change them. All that ask for them share them.
-func (e *Errors) replay(ctx context.Context, r *engine.Run) (engine.Output, error) {
+// A replay holds the filters' errors, and 1 where they can be verified. Both have a column
+// for each of [replayedInits], and are zero elsewhere.
+type replay struct{ errors, verified engine.Output }
+
+// replay makes the errors again and does not store them, so a restart does not change them. All that ask for them share them.
+func (e *Errors) replay(ctx context.Context, r *engine.Run) (replay, error) {
 	type key struct {
 		*Errors
 		*engine.Run
 	}
-	return engine.Once(r.Inputs, key{e, r}, func() (engine.Output, error) {
+	return engine.Once(r.Inputs, key{e, r}, func() (replay, error) {
 		forecasts, err := e.filters.Start(ctx, r)
 		inits := replayedInits(r)
 		lastLearned := r.Reader.Frame.Axis.Index(e.trainedThrough)
-		return r.Remembered(inits.Len(), func(dst f32.Matrix, t *tile.Tile, lead int) {
-			learned := min(inits.Len(), max(0, lastLearned+1-lead-inits.From))
-			for cell := range t.Cells.All() {
-				errors := dst.Row(cell - t.Cells.From)
-				copy(errors, t.Mean.Series(cell, inits.From+lead))
-				forecasts.Add(errors, -1, local.Mixture, t, cell, inits.From, lead)
-				f32.Scale(errors[:learned], float32(math.Sqrt(float64(e.inflation[lead-1]))))
-				t.Mean.Gaps(cell).ClearUnverified(errors, inits.From, lead)
+		verified := r.Remembered(inits.Len(), func(dst f32.Matrix, t *tile.Tile, lead int) { t.MarkVerified(dst, inits.From, lead) })
+		errors := r.Remembered(inits.Len(), func(dst f32.Matrix, t *tile.Tile, lead int) {
+			observed := t.Mean.View(t.Cells, field.Span{From: inits.From + lead, To: inits.To + lead})
+			forecasts.AddTo(dst, observed, -1, local.Mixture, t, inits.From, lead)
+			if learned := min(inits.Len(), lastLearned+1-lead-inits.From); learned > 0 {
+				for i := range dst.Rows {
+					f32.Scale(dst.Row(i)[:learned], float32(math.Sqrt(float64(e.inflation[lead-1]))))
+				}
 			}
-		}), err
+			f32.MulTo(dst.Flat(), dst.Data, verified(t, lead).Data)
+		})
+		return replay{errors, verified}, err
 	})
 }
 
-// Start implements [engine.Predictor].
+// Start implements [engine.Predictor]. Each init's fitted variance is scaled by the ratio of
+// squared error to expected variance, over the last inits that were verified by then.
 func (e *Errors) Start(ctx context.Context, r *engine.Run) (engine.Forecaster, error) {
 	replayed, err := e.replay(ctx, r)
-	inits := replayedInits(r)
+	inits, wanted := replayedInits(r), r.Reader.Blocks(r.Inits)
 	basis := r.Reader.Basis(inits).SliceRows(0, climatology.AnnualTerms)
-	buffers := tile.PerLane(r.Reader, func() f32.Matrix { return f32.New(tile.Cells, inits.Len()) })
+	ones := slices.Repeat([]float32{1}, wanted.Len())
+	type scratch struct {
+		variances, squared, expected f32.Matrix
+		sum                          f32.Combination
+	}
+	lanes := tile.PerLane(r.Reader, func() *scratch { return &scratch{} })
 	return func(dst f32.Matrix, t *tile.Tile, lead int) {
-		errors, variances := replayed(t, lead), buffers[t.Lane].SliceRows(0, dst.Rows)
-		f32.MulBlocks(variances, t.Rows(e.filters.Variances(lead)), basis, 0)
-		for cell := range t.Cells.All() {
-			i := cell - t.Cells.From
-			spreads := r.AtInits(dst.Row(i))
-			copy(spreads, variances.Row(i)[r.Inits.From-inits.From:])
+		s, curves := lanes[t.Lane], t.Rows(e.filters.Variances(lead))
+		s.variances = s.variances.Reuse(dst.Rows, inits.Len())
+		s.squared = s.squared.Reuse(dst.Rows, inits.Len())
+		s.expected = s.expected.Reuse(dst.Rows, inits.Len())
+		f32.MulBlocks(s.variances, curves, basis, 0)
 
-			recent := record{errors: errors.Row(i), variances: variances.Row(i), lead: lead}
-			t.Mean.Gaps(cell).ClearUnverified(recent.variances, inits.From, lead)
-			fitted := fittedInits * float64(e.filters.Variances(lead).Row(cell)[0])
-			recent.scale(spreads, r.Inits.From-inits.From, fitted*float64(e.inflation[lead-1]), fitted)
+		errors := replayed.errors(t, lead)
+		f32.MulTo(s.squared.Flat(), errors.Data, errors.Data)
+		f32.MulTo(s.expected.Flat(), s.variances.Data, replayed.verified(t, lead).Data)
+		sumRecalled(s.squared.Flat(), &s.sum)
+		sumRecalled(s.expected.Flat(), &s.sum)
+
+		first := wanted.From - inits.From
+		oldest := first - lead - engine.Recall + 1
+		for i := range dst.Rows {
+			squared, expected := s.squared.Row(i)[oldest:][:wanted.Len()], s.expected.Row(i)[oldest:][:wanted.Len()]
+			fitted := fittedInits * curves.Row(i)[0]
+			f32.AddScaled(squared, fitted*e.inflation[lead-1], ones)
+			f32.AddScaled(expected, fitted, ones)
+			spreads := dst.Row(i)[:wanted.Len()]
+			copy(spreads, s.variances.Row(i)[first:])
+			f32.RootOfRatio(spreads, squared, expected)
 		}
 	}, err
 }
 
+// sumRecalled replaces each value by the sum of the [engine.Recall] that start with it, as far as there are so many.
+// Summing short runs first takes a third of the additions.
+func sumRecalled(values []float32, sum *f32.Combination) {
+	const run = 4 // which divides Recall
+	for shift := range run {
+		sum.Add(1, values[shift:])
+	}
+	sum.Flush(values[:len(values)-run+1])
+	for shift := 0; shift < engine.Recall; shift += run {
+		sum.Add(1, values[shift:])
+	}
+	sum.Flush(values[:len(values)-engine.Recall+1])
+}
+
 // Basis returns the modes that the filters were fitted with.
 func (e *Errors) Basis() *modes.Basis { return e.basis }
-
-// A record holds by init a cell's errors at one lead, and the variances that were expected of them.
-// Both are zero for a forecast that cannot be verified.
-type record struct {
-	errors, variances []float32
-	lead              int
-}
-
-// scale turns the fitted variances of the inits from first on into standard deviations. Each is scaled by the ratio of
-// squared error to expected variance, summed from the given starts over the last inits that were verified by then.
-func (r record) scale(variances []float32, first int, squared, expected float64) {
-	oldest := first - r.lead - engine.Recall + 1
-	errors, expectations := r.errors[oldest:], r.variances[oldest:]
-	for i, miss := range errors[:engine.Recall-1] {
-		squared += float64(miss * miss)
-		expected += float64(expectations[i])
-	}
-	newErrors, newExpectations := errors[engine.Recall-1:][:len(variances)], expectations[engine.Recall-1:][:len(variances)]
-	for i, variance := range variances {
-		squared += float64(newErrors[i] * newErrors[i])
-		expected += float64(newExpectations[i])
-		variances[i] = 0 // for a cell that never varies
-		if squared > 0 && expected > 0 {
-			variances[i] = float32(math.Sqrt(float64(variance * float32(squared/expected))))
-		}
-		squared -= float64(errors[i] * errors[i])
-		expected -= float64(expectations[i])
-	}
-}
 
 // Kind implements [stored.Part].
 func (*Errors) Kind() string { return "errors" }

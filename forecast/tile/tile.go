@@ -39,6 +39,19 @@ func (t *Tile) Find(cells []int) field.Span {
 	return field.Span{From: from, To: to}
 }
 
+// MarkVerified sets a row of dst for each cell, by init from some step on: 1 where both the init and its lead have a mean, and else 0.
+func (t *Tile) MarkVerified(dst f32.Matrix, from, lead int) {
+	for i := range dst.Rows {
+		gaps := t.Mean.Gaps(t.Cells.From + i)
+		if i > 0 && gaps.Shared(t.Mean.Gaps(t.Cells.From+i-1)) {
+			copy(dst.Row(i), dst.Row(i-1))
+			continue
+		}
+		field.Fill(dst.Row(i), 1)
+		gaps.ClearUnverified(dst.Row(i), from, lead)
+	}
+}
+
 // A Layer holds one time series for each cell of a tile, over the reader's window. It must not be changed.
 type Layer struct {
 	cells     field.Span
