@@ -52,7 +52,7 @@ type Codec struct {
 }
 
 // Write stores the fields that store passes to its codec, and returns the number of bytes that it took.
-// A [bufio.Writer] is flushed before each large matrix, so that equal matrices reach the writer under it in equal pieces.
+// A [bufio.Writer] is flushed before and after each large matrix, so that equal matrices reach the writer under it in equal pieces.
 func Write(w io.Writer, format string, store func(*Codec)) (int64, error) {
 	c := &Codec{writer: w}
 	c.write([]byte(format + "\n"))
@@ -113,6 +113,7 @@ func (c *Codec) Matrix(name string, m *f32.Matrix) {
 	if cols > 0 {
 		numbers(c, name, m.Flat())
 	}
+	c.flushIfLarge(name, rows*cols)
 }
 
 // Dense stores or restores a matrix of float64, which may be nil.
@@ -130,6 +131,7 @@ func (c *Codec) Dense(name string, m **mat.Dense) {
 	for i := range rows {
 		numbers(c, name, (*m).RawRowView(i))
 	}
+	c.flushIfLarge(name, rows*cols)
 }
 
 // Link stores or restores a part that others may share. It may be nil.
@@ -193,13 +195,17 @@ func (c *Codec) shape(name string, rows, cols int) (int, int) {
 	} else if c.reader != nil {
 		c.fail(name, linalg.CheckMemory(1, rows, max(1, cols)))
 	}
-	if buffered, ok := c.writer.(*bufio.Writer); ok && rows*cols >= chunkValues {
-		c.fail(name, buffered.Flush())
-	}
-	if c.err != nil {
+	if c.flushIfLarge(name, rows*cols); c.err != nil {
 		return 0, 0
 	}
 	return rows, cols
+}
+
+// flushIfLarge is called on both sides of the values of a matrix.
+func (c *Codec) flushIfLarge(name string, values int) {
+	if buffered, ok := c.writer.(*bufio.Writer); ok && values >= chunkValues {
+		c.fail(name, buffered.Flush())
+	}
 }
 
 func numbers[T float32 | float64](c *Codec, name string, values []T) {

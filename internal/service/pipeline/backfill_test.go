@@ -243,3 +243,24 @@ func TestModelsAreTrainedAgainOnlyWhenTheirRecordIsOutgrown(t *testing.T) {
 		t.Error("cycles and a backfill make different fits")
 	}
 }
+
+func TestUpdatesShareTheirAnchorsModels(t *testing.T) {
+	wide := ocean
+	wide.Samples = 7 * 160
+	wide.Resolution = 0.4 // so that the filters are large enough to be pieces of their own
+	s := newSite(t)
+	s.writeFile("sst-wide.nc", wide.Grid(), slices.Collect(wide.Fields()))
+	s.backfill(150, 152, 1)
+	const (
+		stored = "(SELECT sum(length(bytes)) FROM forecastd.fit_piece)"
+		read   = "(SELECT sum(length(bytes)) FROM forecastd.fit_part JOIN forecastd.fit_piece ON id = piece_id)"
+	)
+	s.expect("3", "SELECT count(*) FROM forecastd.fit")
+	if share := s.lastColumn("SELECT %s::float8 / %s", stored, read)[0]; share > 0.8 {
+		t.Errorf("a fit and two updates take %.2f of their sizes together", share)
+	}
+
+	_, err := s.pipeline.Backfill(t.Context(), s.stream(), pipeline.Backfill{From: week(150), To: week(152), Refit: config.Never, Replace: true})
+	s.must(err)
+	s.expect("1,true", "SELECT count(*), %s = %s FROM forecastd.fit", stored, read)
+}

@@ -80,7 +80,8 @@ func (f *folder) start(alive *os.File) error {
 		_ = os.Remove(filepath.Join(f.data(), "postmaster.pid"))
 		_ = os.Remove(filepath.Join(f.data(), ".s.PGSQL."+port+".lock"))
 	}
-	cmd, err := spawn(program, f.data(), alive, log, "-p", port,
+	// With a minimal log, a crash rewinds any sequence that was used in the transaction that made it, as migrations do.
+	cmd, err := spawn(program, f.data(), alive, log, "-p", port, "--wal_level=replica",
 		"--listen_addresses=", "--unix_socket_directories=.", "--unix_socket_permissions=0700")
 	if err != nil {
 		return err

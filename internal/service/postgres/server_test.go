@@ -121,6 +121,9 @@ func testPin(t *testing.T, home string) {
 
 func testKill(t *testing.T, home string) {
 	s := acquire(t, home)
+	const addRow = "INSERT INTO numbered DEFAULT VALUES RETURNING id > 1"
+	query(t, s, "CREATE TABLE numbered (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY); "+addRow)
+	query(t, s, addRow)
 	query(t, s, "UPDATE kept SET n = 8 RETURNING n")
 	pid := s.folder.postmaster()
 	if pid == 0 {
@@ -133,6 +136,9 @@ func testKill(t *testing.T, home string) {
 		if time.Now().After(deadline) {
 			t.Fatal(query(t, s, "TABLE kept"))
 		}
+	}
+	if got := query(t, s, addRow); got != "t" {
+		t.Errorf("a new row after the crash: %s", got)
 	}
 }
 

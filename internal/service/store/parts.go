@@ -18,7 +18,7 @@ import (
 // partBytes is the most of a fit that one row holds, so that neither we nor the server need the whole in one message.
 const partBytes = 4 << 20
 
-// writeParts stores the content of a fit. Each large matrix starts a part, so one that another fit has too is in equal pieces.
+// writeParts stores the content of a fit. A large matrix has parts to itself, so one that another fit has too is in equal pieces.
 func writeParts(ctx context.Context, tx pgx.Tx, fit int32, content *forecast.Fit) error {
 	parts := bufio.NewWriterSize(&partWriter{ctx: ctx, tx: tx, fit: fit}, partBytes)
 	if _, err := content.WriteTo(parts); err != nil {
