@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -41,6 +42,11 @@ type method struct {
 	name   string
 	mean   engine.Predictor
 	spread engine.Predictor // nil if it has none
+}
+
+// repeats reports whether two models make the same forecasts, as the kernel and a blend that has kept its prior weights do.
+func (m method) repeats(other method, leads int) bool {
+	return !IsBaseline(m.name) && engine.AreEqualSums(m.mean, other.mean, leads) && reflect.DeepEqual(m.spread, other.spread)
 }
 
 // Methods names the models that could be fitted, in the order of the settings, and then the [Baselines].

@@ -21,6 +21,7 @@ type replay struct {
 	run     *engine.Run
 	request Request
 	methods []string // those that are wanted
+	repeats []bool   // by method: it makes the forecasts of the one before, so they are computed and scored once
 	shapes  verify.Shapes
 	limiter *bounds.Limiter
 
@@ -74,8 +75,10 @@ func (f *Fit) newReplay(ctx context.Context, phase *field.Phase, inits field.Spa
 	if len(request.Regions) > 0 {
 		p.threshold = f.heatwaveThresholds(run, request.Reference)
 	}
-	for _, m := range f.wanted(request) {
+	wanted := f.wanted(request)
+	for i, m := range wanted {
 		p.methods = append(p.methods, m.name)
+		p.repeats = append(p.repeats, i > 0 && m.repeats(wanted[i-1], leads))
 		outputs, err := run.Start(ctx, m.mean, m.spread)
 		if err != nil {
 			return nil, err
@@ -170,12 +173,16 @@ func (p *replay) scoreTile(s *scorer, regionErrors *spread.Regions, t *tile.Tile
 		s.startLead(b, lead)
 		regionErrors.Add(t, lead, limits)
 		for method := range p.means {
-			b.mean = p.means[method](t, lead)
-			b.spread = optional(p.spreads[method], t, lead)
-			if !IsBaseline(p.methods[method]) {
-				b.mean, b.spread = limits.Limit(lead, b.climatology, b.mean, b.spread)
+			if p.repeats[method] {
+				s.repeat(method)
+			} else {
+				b.mean = p.means[method](t, lead)
+				b.spread = optional(p.spreads[method], t, lead)
+				if !IsBaseline(p.methods[method]) {
+					b.mean, b.spread = limits.Limit(lead, b.climatology, b.mean, b.spread)
+				}
+				s.add(b, lead, method)
 			}
-			s.add(b, lead, method)
 			shown.Method = p.methods[method]
 			shown.Lead = lead
 			shown.block = b

@@ -36,6 +36,7 @@ type scorer struct {
 	leads, methods int
 	totals         []*regionTotals // nil for a region that has not been met
 	hasSpread      []bool          // by method
+	countedAs      []int           // by method, the one whose totals it has: itself, unless it repeats another
 
 	// Of the tile in hand.
 	hasGaps  bool
@@ -58,6 +59,7 @@ func newScorer(regions *regionMap, columns, inits field.Span, leads, methods int
 		regions: regions, columns: columns, inits: inits, leads: leads, methods: methods,
 		totals:    make([]*regionTotals, len(regions.cells)),
 		hasSpread: make([]bool, methods),
+		countedAs: slices.Collect(field.Span{To: methods}.All()),
 		scratch:   f32.New(tile.Cells, columns.Len()),
 		byColumn:  make([]float32, columns.Len()),
 		sums:      make([]verify.Sums, inits.Len()),
@@ -139,6 +141,9 @@ func (s *scorer) add(b block, lead, method int) {
 	}
 }
 
+// repeat takes the place of add for a method that makes the forecasts of the one before.
+func (s *scorer) repeat(method int) { s.countedAs[method] = s.countedAs[method-1] }
+
 // whereKnown returns m with zeros where there is no forecast. The result lasts until the next call.
 func (s *scorer) whereKnown(b block, m f32.Matrix) f32.Matrix {
 	if !s.hasGaps {
@@ -192,7 +197,8 @@ func (s *scorer) outcomes(methods []string, unit float32) []Outcome {
 	outcomes := make([]Outcome, 0, s.inits.Len()*s.leads*s.methods*len(s.totals))
 	for init := range s.inits.Len() {
 		for lead := 1; lead <= s.leads; lead++ {
-			for method, name := range methods {
+			for i, name := range methods {
+				method := s.countedAs[i]
 				for region, t := range s.totals {
 					if t == nil || t.known[init] == 0 {
 						continue

@@ -23,6 +23,8 @@ const (
 	// halfTrustGain is the gain in squared error, on folds that they were not fitted to, at which learned weights
 	// count as much as the prior. Folds learn from less than the final fit does, and so favour the simpler members.
 	halfTrustGain = 0.1
+	// leastTrust is that below which learned weights would barely move a forecast. The blend then keeps its prior.
+	leastTrust = 0.01
 )
 
 // learnWeights returns the members' weights by lead, given their moments on each fold.
@@ -33,6 +35,9 @@ func (m Model) learnWeights(folds []engine.Moments) ([][]float64, error) {
 		return nil, err
 	}
 	trust := gain * gain / (gain*gain + halfTrustGain*halfTrustGain) // a small gain is mostly chance
+	if trust < leastTrust {
+		trust = 0
+	}
 	weights := make([][]float64, len(folds[0]))
 	for i := range weights {
 		prior := m.prior(i + 1)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -94,6 +95,25 @@ func expand(p Predictor, lead int, scale float64, add func(term Predictor, weigh
 	for i, term := range terms {
 		expand(term, lead, scale*weights[i], add)
 	}
+}
+
+// AreEqualSums reports whether two predictors add up the same others with the same weights, at every lead.
+func AreEqualSums(a, b Predictor, leads int) bool {
+	terms := func(p Predictor, lead int) map[Predictor]float64 {
+		weights := map[Predictor]float64{}
+		expand(p, lead, 1, func(term Predictor, weight float64) {
+			if weight != 0 {
+				weights[term] += weight
+			}
+		})
+		return weights
+	}
+	for lead := 1; lead <= leads; lead++ {
+		if !maps.Equal(terms(a, lead), terms(b, lead)) {
+			return false
+		}
+	}
+	return true
 }
 
 // measure replays the held-out inits if the inner product of some two of the terms is not known yet.

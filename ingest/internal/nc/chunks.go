@@ -22,6 +22,13 @@ type chunkReader struct {
 
 type chunkBuffers struct{ deflated, inflated []byte }
 
+// unshuffle joins the bytes of each inflated value, in the memory of the deflated ones.
+func (b *chunkBuffers) unshuffle(width int) {
+	joined := slices.Grow(b.deflated[:0], len(b.inflated))[:len(b.inflated)]
+	unshuffle(joined, b.inflated, width)
+	b.deflated, b.inflated = b.inflated, joined
+}
+
 var chunkScratch = sync.Pool{New: func() any { return &chunkBuffers{} }}
 
 // readChunks fills dst with a box of values, or reports that it cannot. Whatever is unusual,
@@ -74,6 +81,9 @@ func (c *chunkReader) read(start, count []int, dst []byte) bool {
 		if err != nil || !inflate(buffers.inflated, buffers.deflated) {
 			return false
 		}
+		if c.dataset.shuffled {
+			buffers.unshuffle(c.width)
+		}
 		c.scatter(dst, start, count, buffers.inflated, origin)
 		if !advance(origin, first, end, c.shape) {
 			return true
@@ -120,12 +130,7 @@ func (c *chunkReader) scatter(dst []byte, start, count []int, chunk []byte, orig
 			from += (index[i] - origin[i]) * chunkStrides[i]
 			to += (index[i] - start[i]) * boxStrides[i]
 		}
-		out := dst[to*c.width:][:run*c.width]
-		if c.dataset.shuffled {
-			unshuffle(out, chunk[from:], len(chunk)/c.width, c.width)
-		} else {
-			copy(out, chunk[from*c.width:])
-		}
+		copy(dst[to*c.width:][:run*c.width], chunk[from*c.width:])
 		if !advance(index, first, end, by) {
 			return
 		}

@@ -50,18 +50,18 @@ static int inflate_whole(const void *in, size_t in_size, void *out, size_t out_s
 	return ok;
 }
 
-static inline void join_planes(uint8_t *restrict out, const uint8_t *restrict planes, size_t count, size_t distance, size_t width) {
+static inline void join_planes(uint8_t *restrict out, const uint8_t *restrict planes, size_t count, size_t width) {
 	for (size_t i = 0; i < count; i++)
 		for (size_t plane = 0; plane < width; plane++)
-			out[i * width + plane] = planes[plane * distance + i];
+			out[i * width + plane] = planes[plane * count + i];
 }
 
 // The compiler vectorises the loop where it knows the width.
-static void unshuffle(void *out, const void *planes, size_t count, size_t distance, size_t width) {
+static void unshuffle(void *out, const void *planes, size_t count, size_t width) {
 	switch (width) {
-	case 2:  join_planes(out, planes, count, distance, 2); break;
-	case 4:  join_planes(out, planes, count, distance, 4); break;
-	default: join_planes(out, planes, count, distance, width);
+	case 2:  join_planes(out, planes, count, 2); break;
+	case 4:  join_planes(out, planes, count, 4); break;
+	default: join_planes(out, planes, count, width);
 	}
 }
 */
@@ -149,7 +149,7 @@ func inflate(dst, src []byte) bool {
 	return C.inflate_whole(unsafe.Pointer(&src[0]), C.size_t(len(src)), unsafe.Pointer(&dst[0]), C.size_t(len(dst))) != 0
 }
 
-// unshuffle joins values whose bytes lie in planes, a given distance apart.
-func unshuffle(dst, planes []byte, distance, width int) {
-	C.unshuffle(unsafe.Pointer(&dst[0]), unsafe.Pointer(&planes[0]), C.size_t(len(dst)/width), C.size_t(distance), C.size_t(width))
+// unshuffle joins values whose bytes lie in planes, one after another.
+func unshuffle(dst, planes []byte, width int) {
+	C.unshuffle(unsafe.Pointer(&dst[0]), unsafe.Pointer(&planes[0]), C.size_t(len(dst)/width), C.size_t(width))
 }
