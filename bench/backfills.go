@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/forecastd/forecastd/field"
 	"github.com/forecastd/forecastd/internal/datasets/simulate"
 )
 
@@ -76,13 +77,14 @@ func oneFit(input hindcastInput) plan {
 }
 
 func (b *bench) quarterDegree(ctx context.Context) ([]program, error) {
-	o := size(b, globe(0.25, 2301), globe(4, 300))
-	file, err := b.simulated(ctx, "quarter-degree.nc", "ocean", o)
+	weeks := size(b, 2301, 300)
+	o := simulate.Ocean{Box: field.Globe, Start: firstWeek, Resolution: size(b, 0.25, 4), Samples: 7 * weeks, Packed: true}
+	file, err := b.simulated(ctx, "quarter-degree-days.nc", "ocean", o)
 	if err != nil {
 		return nil, err
 	}
 	s, err := b.stream("backfill", file, "")
-	ours := s.backfill(ctx, "--from "+week(o.Samples-1))
+	ours := s.backfill(ctx, "--from "+week(weeks-1))
 	ours.repeats = 1
 	return []program{ours}, err
 }

@@ -39,7 +39,7 @@ var rows = []row{
 	{"sites", "the same with 1,000 sites, and with 10,000", tenfold(region{sites: 1000}, region{sites: 10000})},
 	{"members", "export of 100 members on those cells, and of 1,000", (*bench).members},
 
-	{quarterDegree, "ingest and fit of 2,300 simulated global 0.25° fields; needs 25 GB of disk", (*bench).quarterDegree},
+	{quarterDegree, "ingest and fit of 2,300 weeks of simulated global 0.25° days; needs 45 GB of disk", (*bench).quarterDegree},
 }
 
 // size chooses between a full and a small input.

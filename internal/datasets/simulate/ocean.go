@@ -32,6 +32,8 @@ type Ocean struct {
 	Resolution float64       // in degrees; default 1.5
 	// Waves adds a wind in the west that warms the east some weeks later. [Ocean.WriteIndices] gives it as a predictor.
 	Waves bool
+	// Packed has [Ocean.WriteNetCDF] round the values to about a hundredth of a degree and compress them, as real products do.
+	Packed bool
 }
 
 func (o Ocean) withDefaults() Ocean {
@@ -117,11 +119,19 @@ func measure(values []float32, state uint32) {
 	}
 }
 
+func round(values []float32) {
+	const perDegree = 128 // a power of two leaves the low bits zero
+	for i, v := range values {
+		values[i] = float32(math.RoundToEven(float64(v)*perDegree) / perDegree)
+	}
+}
+
 // WriteNetCDF writes the simulation as the variable "sst", a sample at a time.
 func (o Ocean) WriteNetCDF(path string) error {
 	times := o.Times()
 	file := ncwrite.File{
-		Dims: []ncwrite.Dim{{Name: "time", Len: len(times)}},
+		Dims:     []ncwrite.Dim{{Name: "time", Len: len(times)}},
+		Compress: o.Packed,
 		Attrs: ncwrite.Attrs{
 			"Conventions": "CF-1.8",
 			"title":       "Simulated sea-surface temperature",
@@ -132,6 +142,9 @@ func (o Ocean) WriteNetCDF(path string) error {
 	dims, _ := file.AddGrid(o.Grid())
 	var records ncwrite.Records = func(yield func([]float32) bool) {
 		for sample := range o.Fields() {
+			if o.Packed {
+				round(sample.Values)
+			}
 			if !yield(sample.Values) {
 				return
 			}

@@ -24,6 +24,9 @@ import (
 // leastChunk is the fewest values in a chunk of a [Streamed] variable. Tiny chunks are slow, and compress badly.
 const leastChunk = 4096
 
+// deflateLevel is the fastest. Higher ones save little more of fields of floats.
+const deflateLevel = 1
+
 // Attrs holds attributes: each a string, int32, float32, float64 or []float32. Empty strings are left out.
 type Attrs map[string]any
 
@@ -111,7 +114,7 @@ func (f *File) write(path string) (err error) {
 		return err
 	}
 	for id, v := range f.Variables {
-		if err := f.fill(file.VarN(id), v); err != nil {
+		if err := f.fill(path, file.VarN(id), v); err != nil {
 			return fmt.Errorf("variable %q: %w", v.Name, err)
 		}
 	}
@@ -120,7 +123,7 @@ func (f *File) write(path string) (err error) {
 	}
 	return f.Stream(func(name string, first int, values []float32) error {
 		id := slices.IndexFunc(f.Variables, func(v Variable) bool { return v.Name == name })
-		return f.putRecords(file.VarN(id), f.Variables[id], first, values)
+		return f.putRecords(path, file.VarN(id), f.Variables[id], first, values)
 	})
 }
 
@@ -162,20 +165,30 @@ func (f *File) defineVariable(file netcdf.Dataset, id int, v Variable) (err erro
 		return err
 	}
 	switch v.Values.(type) {
-	case Records:
-		err = setChunks(file, id, f.shape(v, 1))
-	case Streamed:
-		err = setChunks(file, id, f.shape(v, min(f.length(v.Dims[0]), 1+leastChunk/f.recordLength(v))))
+	case Records, Streamed:
+		err = setChunks(file, id, f.shape(v, f.chunkRecords(v)))
 	}
 	if err != nil {
 		return err
 	}
-	if f.Compress && len(dims) > 1 && v.Name != f.Uncompressed {
-		if err := defined.SetCompression(true, true, 1); err != nil {
+	if f.isCompressed(v) {
+		if err := defined.SetCompression(true, true, deflateLevel); err != nil {
 			return err
 		}
 	}
 	return v.Attrs.write(defined.Attr)
+}
+
+func (f *File) isCompressed(v Variable) bool {
+	return f.Compress && len(v.Dims) > 1 && v.Name != f.Uncompressed
+}
+
+// chunkRecords returns how many records a chunk holds, of a variable that is written by record.
+func (f *File) chunkRecords(v Variable) int {
+	if _, oneByOne := v.Values.(Records); oneByOne {
+		return 1
+	}
+	return min(f.length(v.Dims[0]), 1+leastChunk/f.recordLength(v))
 }
 
 func (a Attrs) write(attr func(name string) netcdf.Attr) (err error) {
@@ -224,14 +237,14 @@ func (f *File) recordLength(v Variable) int {
 	return length
 }
 
-func (f *File) fill(dst netcdf.Var, v Variable) error {
+func (f *File) fill(path string, dst netcdf.Var, v Variable) error {
 	switch values := v.Values.(type) {
 	case Streamed:
 		return nil
 	case Records:
 		index := 0
 		for record := range values {
-			if err := f.putRecords(dst, v, index, record); err != nil {
+			if err := f.putRecords(path, dst, v, index, record); err != nil {
 				return err
 			}
 			index++
@@ -242,7 +255,15 @@ func (f *File) fill(dst netcdf.Var, v Variable) error {
 	}
 }
 
-func (f *File) putRecords(dst netcdf.Var, v Variable, first int, values []float32) error {
+func (f *File) putRecords(path string, dst netcdf.Var, v Variable, first int, values []float32) error {
+	// A variable that is named like a dimension has another name in HDF5.
+	renamed := slices.ContainsFunc(f.Dims, func(d Dim) bool { return d.Name == v.Name })
+	if f.isCompressed(v) && f.chunkRecords(v) == 1 && !renamed {
+		if dataset, ok := openDataset(path, v.Name); ok {
+			err := dataset.putChunks(first, slices.Collect(slices.Chunk(values, f.recordLength(v))))
+			return cmp.Or(err, dataset.close())
+		}
+	}
 	start := make([]uint64, len(v.Dims))
 	start[0] = uint64(first)
 	count := f.shape(v, len(values)/f.recordLength(v))

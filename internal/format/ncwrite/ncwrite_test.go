@@ -2,6 +2,7 @@ package ncwrite_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,7 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fhs/go-netcdf/netcdf"
+
 	"github.com/forecastd/forecastd/field"
+	"github.com/forecastd/forecastd/internal/format/libnetcdf"
 	"github.com/forecastd/forecastd/internal/format/ncwrite"
 )
 
@@ -42,6 +46,44 @@ func TestNcdumpReadsEachKindOfGrid(t *testing.T) {
 			if !strings.Contains(dump, want) {
 				t.Errorf("%s: no %s in\n%s", test.grid.Kind, want, out)
 			}
+		}
+	}
+}
+
+func TestTheLibraryReadsRecordsThatWereCompressedOutOfOrder(t *testing.T) {
+	const records, cells = 5, 5000
+	random := rand.New(rand.NewPCG(1, 2))
+	want := make([]float32, records*cells)
+	for i := range want {
+		want[i] = float32(random.NormFloat64())
+	}
+	names := []string{"t", "x"} // the library itself writes one that is named like a dimension
+	file := ncwrite.File{Dims: []ncwrite.Dim{{Name: "time", Len: records}, {Name: "x", Len: cells}}, Compress: true}
+	for _, name := range names {
+		file.Add(name, []string{"time", "x"}, ncwrite.Streamed{}, nil)
+	}
+	file.Stream = func(put ncwrite.Put) (err error) {
+		for _, name := range names {
+			err = errors.Join(err, put(name, 3, want[3*cells:]), put(name, 0, want[:3*cells]))
+		}
+		return err
+	}
+	path := filepath.Join(t.TempDir(), "t.nc")
+	if err := file.Write(path); err != nil {
+		t.Fatal(err)
+	}
+	for id, name := range names {
+		var got []float32
+		err := libnetcdf.Do(func() error {
+			written, err := netcdf.OpenFile(path, netcdf.NOWRITE)
+			if err != nil {
+				return err
+			}
+			got, err = netcdf.GetFloat32s(written.VarN(id))
+			return errors.Join(err, written.Close())
+		})
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("variable %s differs (error: %v)", name, err)
 		}
 	}
 }

@@ -114,10 +114,10 @@ func (h *Hindcasts) fields(ctx context.Context, issues []store.Issue, b *batch) 
 	if err != nil {
 		return nil, err
 	}
-	axis := h.Stream.Axis
+	axis, shapes := h.Stream.Axis, models.Shapes()
 	hasSpread := slices.ContainsFunc(b.spread, func(v float32) bool { return !field.IsMissing(v) })
 	for i := range fields {
-		fields[i] = Fields{Mean: b.mean[i*cells:][:cells], Shapes: models.Shapes()}
+		fields[i] = Fields{Mean: b.mean[i*cells:][:cells], Shapes: shapes}
 		if hasSpread {
 			fields[i].Spread = b.spread[i*cells:][:cells]
 		}

@@ -68,7 +68,9 @@ func (r *Results) sets() *outcomeSets {
 		*set.at(o.Lead) = o
 	}
 	// The views read a region at a time, so its rows should share pages.
-	slices.SortStableFunc(all.sets, func(a, b *outcomeSet) int { return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.init, b.init)) })
+	slices.SortStableFunc(all.sets, func(a, b *outcomeSet) int {
+		return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.init, b.init))
+	})
 	if len(r.Scorings) > 0 {
 		all.mode = r.Scorings[0].Mode
 		all.comparator = r.Scorings[0].Comparator
