@@ -85,7 +85,11 @@ func (f *Fit) Hindcast(ctx context.Context, h field.History, inits field.Span, r
 		if err != nil {
 			return nil, err
 		}
-		outcomes = append(outcomes, more...)
+		if i == 0 { // which is mostly the only one, and need not be copied
+			outcomes = more
+		} else {
+			outcomes = append(outcomes, more...)
+		}
 	}
 	if h.Frame().Axis.Step.Stride() > 1 { // the phases interleave
 		slices.SortStableFunc(outcomes, func(a, b Outcome) int { return a.Init - b.Init })

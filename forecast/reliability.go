@@ -49,6 +49,14 @@ type eventScorer struct {
 
 	// limits holds for each cell of the tile in hand its events' thresholds, by step and event.
 	limits [tile.Cells][]eventLimits
+	cases  []eventCase // of the cell in hand
+}
+
+// An eventCase is one cell's forecast of an event, and what came.
+type eventCase struct {
+	table       int // among those of a region and lead
+	probability float32
+	occurred    bool
 }
 
 type eventLimits struct {
@@ -60,24 +68,31 @@ func newEventScorer(r *reference.Reference, grid *field.Grid, sample [][]sampled
 	return &eventScorer{Reference: r, grid: grid, sample: sample, inits: inits, seasons: seasons, tables: map[int][]verify.Reliability{}}
 }
 
-// at returns the tables of a region, lead and init, by event.
-func (s *eventScorer) at(region, lead, init int) []verify.Reliability {
+// at returns the tables of a region and lead, by init and event.
+func (s *eventScorer) at(region, lead int) []verify.Reliability {
+	perLead := s.inits.Len() * len(s.Events)
 	if s.tables[region] == nil {
 		leads := len(s.seasons) - s.inits.Len() + 1
-		s.tables[region] = make([]verify.Reliability, leads*s.inits.Len()*len(s.Events))
+		s.tables[region] = make([]verify.Reliability, leads*perLead)
 	}
-	return s.tables[region][((lead-1)*s.inits.Len()+init-s.inits.From)*len(s.Events):][:len(s.Events)]
+	return s.tables[region][(lead-1)*perLead:][:perLead]
 }
 
 // add counts a block. A tile's first lead must come first.
 func (s *eventScorer) add(b *Block) {
 	for i, cell := range b.Cells {
-		for k, in := range s.sample[b.cells.From+i] {
-			if b.Lead == 1 && k == 0 {
-				s.findLimits(i, cell)
-			}
-			for init := range s.inits.All() {
-				s.addForecast(b, i, init, in)
+		regions := s.sample[b.cells.From+i]
+		if regions == nil {
+			continue
+		}
+		if b.Lead == 1 {
+			s.findLimits(i, cell)
+		}
+		s.findCases(b, i)
+		for _, in := range regions {
+			tables := s.at(in.region, b.Lead)
+			for _, c := range s.cases {
+				tables[c.table].Add(c.probability, c.occurred, in.weight)
 			}
 		}
 	}
@@ -93,17 +108,22 @@ func (s *eventScorer) findLimits(i, cell int) {
 	}
 }
 
-func (s *eventScorer) addForecast(b *Block, i, init int, in sampled) {
-	observed := b.Observed(i, init)
-	if field.IsMissing(observed) {
-		return
-	}
-	distribution := b.Distribution(i, init)
-	margin := roundingMargin(b.Climatology(i, init))
-	tables := s.at(in.region, b.Lead, init)
-	for e, limits := range s.limits[i][(init-s.inits.From+b.Lead-1)*len(tables):][:len(tables)] {
-		if limits.defined {
-			tables[e].Add(float32(limits.Probability(distribution)), limits.Widened(margin).Holds(observed), in.weight)
+// findCases lists those of a block's cell.
+func (s *eventScorer) findCases(b *Block, i int) {
+	s.cases = s.cases[:0]
+	events := len(s.Events)
+	for init := range s.inits.All() {
+		observed := b.Observed(i, init)
+		if field.IsMissing(observed) {
+			continue
+		}
+		distribution := b.Distribution(i, init)
+		margin := roundingMargin(b.Climatology(i, init))
+		first := (init - s.inits.From) * events
+		for e, limits := range s.limits[i][first+(b.Lead-1)*events:][:events] {
+			if limits.defined {
+				s.cases = append(s.cases, eventCase{first + e, float32(limits.Probability(distribution)), limits.Widened(margin).Holds(observed)})
+			}
 		}
 	}
 }
@@ -122,7 +142,7 @@ func attachEvents(outcomes []Outcome, method string, lanes []*eventScorer) {
 			if o.Method != method || s.tables[o.Region] == nil {
 				continue
 			}
-			tables := s.at(o.Region, o.Lead, o.Init)
+			tables := s.at(o.Region, o.Lead)[(o.Init-s.inits.From)*len(s.Events):][:len(s.Events)]
 			if o.Events == nil {
 				o.Events = slices.Clip(tables)
 				continue
