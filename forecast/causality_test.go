@@ -127,6 +127,23 @@ func TestNumbersDoNotDependOnHowWorkIsDivided(t *testing.T) {
 	}
 }
 
+func TestFoldsThatReadOnlyTheirSampleLearnTheSame(t *testing.T) {
+	series := redNoise(regularGrid(60, 70), field.Week, 130, 1) // more cells than a fold learns from
+	settings := Settings{Leads: 2, Models: []Spec{{Kind: Kernel, Tuner: "none"}}}
+	fit, request := train(t, series, 120, settings)
+	want := replayed(t, fit, series, 120, 128, request)
+
+	defer func(usual int) { historyBytes = usual }(historyBytes)
+	historyBytes = 1 << 20
+	streamed, _ := train(t, series, 120, settings)
+	for i, o := range replayed(t, streamed, series, 120, 128, request) {
+		near(t, "a value", o.Value, want[i].Value, 1e-4)
+		if o.Method == Kernel { // whose spread is calibrated on the folds
+			near(t, "a spread", o.Spread, want[i].Spread, 1e-4)
+		}
+	}
+}
+
 func TestARestartChangesNothing(t *testing.T) {
 	series := weeksOfDays(regularGrid(8, 9), 220)
 	fit, request := train(t, series, 180, everyKind)

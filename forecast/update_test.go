@@ -63,6 +63,21 @@ func TestSeriesAreForecastAlikeWhateverTheirUnitsAndDates(t *testing.T) {
 	atMost(t, "the squared error of the series that starts late, whose shocks have a variance of 0.36", squares, 0.5)
 }
 
+func TestABlendThatRepeatsTheKernelHasTheOutcomesOfItsOwnForecasts(t *testing.T) {
+	series := redNoise(regularGrid(6, 8), field.Week, 720, 1)
+	fit, request := train(t, series, 700, Settings{Leads: 2})
+	if !fit.methods[1].repeats(fit.methods[0], 2) {
+		t.Fatalf("red noise has moved the blend's weights to %v", fit.Weights())
+	}
+	request.Reference = nil // only the first method has tables of events
+	together := replayed(t, fit, series, 700, 718, request)
+	for _, method := range []string{Blend, Kernel} {
+		request.Methods = []string{method}
+		own := slices.DeleteFunc(slices.Clone(together), func(o Outcome) bool { return o.Method != method })
+		identical(t, method, own, replayed(t, fit, series, 700, 718, request))
+	}
+}
+
 func TestMembersSharesAddUpToTheSkill(t *testing.T) {
 	fit, _ := train(t, redNoise(regularGrid(6, 8), field.Week, 1000, 1), 1000, Settings{Leads: 2, Models: []Spec{{Kind: Kernel}}})
 	e := fit.Explain()

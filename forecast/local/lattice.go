@@ -48,7 +48,8 @@ func latticeOf(ctx context.Context, in *engine.Inputs) (*lattice, error) {
 				l.totals[c.node] += c.weight
 			}
 		}
-		err := in.Sum(ctx, func(t *tile.Tile, steps field.Span) { l.add(t, steps, in.Climate.DampedSpread) })
+		everyCell := engine.Inputs{Reader: r.Weighted(nil), Climate: in.Climate}
+		err := everyCell.Sum(ctx, func(t *tile.Tile, steps field.Span) { l.add(t, steps, in.Climate.DampedSpread) })
 		l.centreVariability()
 		return l, err
 	})

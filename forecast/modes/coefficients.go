@@ -36,9 +36,6 @@ func (b *Basis) Project(ctx context.Context, in *engine.Inputs) (*Coefficients, 
 		}
 		basis := b.On(r.Mesh)
 		return c, in.Sum(ctx, func(t *tile.Tile, steps field.Span) {
-			if r.Mesh.Skips(t.Cells) {
-				return
-			}
 			projector := basis.Projector(t.Cells.From, t.Cells.To)
 			add := func(sums f32.Matrix, layer *tile.Layer) {
 				for _, block := range steps.Split(f32.BlockSteps) {

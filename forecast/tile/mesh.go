@@ -60,8 +60,8 @@ func (m *Mesh) Mean(cells []int, value func(cell int) float64) float64 {
 	return sum / cmp.Or(m.ShareOf(cells), 1)
 }
 
-// Skips reports whether a run of cells is outside the sample that is learned from.
-func (m *Mesh) Skips(cells field.Span) bool {
+// skips reports whether a run of cells is outside the sample that is learned from.
+func (m *Mesh) skips(cells field.Span) bool {
 	return m.sampled && slices.Max(m.Share[cells.From:cells.To]) == 0
 }
 

@@ -195,7 +195,7 @@ func Total(sums []*mat.Dense) *mat.Dense {
 // takes its tiles in order, so sums that are kept per lane are reproducible.
 func (r *Reader) Each(ctx context.Context, pass Pass, do func(*Tile) error) error {
 	lanes := r.Lanes()
-	tiles := slices.DeleteFunc(field.Span{To: r.Mesh.Cells()}.Split(Cells), r.Mesh.Skips)
+	tiles := r.tilesOf(field.Span{To: r.Mesh.Cells()})
 	together := min(mostTogether, max(1, len(tiles)/(lanes*mostTogether)))
 	return r.eachSlab(ctx, pass, func(cells field.Span) error {
 		return parallel.For(ctx, lanes, func(_, lane int) error {
@@ -212,19 +212,24 @@ func (r *Reader) Each(ctx context.Context, pass Pass, do func(*Tile) error) erro
 	})
 }
 
-// Sum is [Reader.Each] for sums over all cells, by step, and skips none. Goroutines share out whole blocks
+// Sum is [Reader.Each] for sums over the cells, by step. Goroutines share out whole blocks
 // of the window instead of the cells, so that they can add to the same matrix.
 func (r *Reader) Sum(ctx context.Context, pass Pass, add func(t *Tile, steps field.Span)) error {
 	workers := parallel.Workers(r.Window.Len() / f32.BlockSteps)
 	periods := r.Window.Split(f32.Padded((r.Window.Len() + workers - 1) / workers))
 	return r.eachSlab(ctx, pass, func(cells field.Span) error {
 		return parallel.For(ctx, len(periods), func(_, period int) error {
-			for _, part := range cells.Split(Cells) {
+			for _, part := range r.tilesOf(cells) {
 				add(r.tile(period, part), periods[period])
 			}
 			return nil
 		})
 	})
+}
+
+// tilesOf returns the cells of each tile that a pass visits, among some.
+func (r *Reader) tilesOf(cells field.Span) []field.Span {
+	return slices.DeleteFunc(cells.Split(Cells), r.Mesh.skips)
 }
 
 func (r *Reader) tile(lane int, cells field.Span) *Tile {

@@ -38,7 +38,12 @@ func (r *Reader) eachSlab(ctx context.Context, pass Pass, do func(cells field.Sp
 	if whole || pass.AllLayers {
 		layers = len(r.sources)
 	}
-	for _, cells := range (field.Span{To: r.Mesh.Cells()}).Split(size) {
+	all := field.Span{To: r.Mesh.Cells()}
+	runs := all.Split(size)
+	if !whole && r.Mesh.sampled && !pass.Neighbours { // so that what lies between the tiles is not read
+		runs = r.tilesOf(all)
+	}
+	for _, cells := range runs {
 		if !whole || r.slab.layers == nil {
 			held := cells
 			if pass.Neighbours {
