@@ -6,6 +6,7 @@ import (
 
 	"github.com/forecastd/forecastd/field"
 	"github.com/forecastd/forecastd/forecast/reference"
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 	"github.com/forecastd/forecastd/verify"
 )
 
@@ -92,15 +93,16 @@ func (f Fields) likeliest(events []string, choose func(probabilities []float32) 
 		fields = append(fields, probabilities)
 	}
 	probabilities := make([]float32, len(events))
-	return f.each(func(cell int) float32 {
+	choices := missing(nil, len(f.Mean))
+	for cell := range choices {
 		for i := range fields {
 			probabilities[i] = fields[i][cell]
 		}
-		if slices.ContainsFunc(probabilities, field.IsMissing) {
-			return field.Missing
+		if !slices.ContainsFunc(probabilities, field.IsMissing) {
+			choices[cell] = float32(choose(probabilities))
 		}
-		return float32(choose(probabilities))
-	})
+	}
+	return choices
 }
 
 func (f Fields) outlook(e *reference.Event, cell int) Outlook {
@@ -110,10 +112,15 @@ func (f Fields) outlook(e *reference.Event, cell int) Outlook {
 	return outlookOf(f.reference, e, cell, f.season, f.Distribution(cell))
 }
 
+// each returns the field of some values. Calls of at overlap.
 func (f Fields) each(at func(cell int) float32) []float32 {
+	const partCells = 8192 // take long enough to be worth waking a thread
 	values := make([]float32, len(f.Mean))
-	for cell := range values {
-		values[cell] = at(cell)
-	}
+	parts := field.Span{To: len(values)}.Split(partCells)
+	parallel.Each(len(parts), func(_, part int) {
+		for cell := range parts[part].All() {
+			values[cell] = at(cell)
+		}
+	})
 	return values
 }
