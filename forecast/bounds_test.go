@@ -189,10 +189,10 @@ func TestBoundedForecastsAreTheSameEveryWay(t *testing.T) {
 
 func TestABoundThatLaterStepsBreakIsDropped(t *testing.T) {
 	series := mapped(frozen)
-	series.Means[305][0] = -4
+	series.Means[303][0] = -4
 	settings := Settings{Leads: 1, Models: untuned}
 	fit, _ := train(t, series, 300, settings)
-	for steps, isPlain := range map[int]bool{305: false, 306: true} {
+	for steps, isPlain := range map[int]bool{303: false, 304: true} {
 		updated, err := fit.Update(t.Context(), series, steps, settings)
 		check(t, err)
 		identical(t, "whether it is plain", updated.Shapes().At(0).IsPlain(), isPlain)

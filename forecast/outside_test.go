@@ -139,7 +139,7 @@ func TestASystemThatOffersLittleDoesNoHarm(t *testing.T) {
 }
 
 func TestAnUpdateLearnsAgainOnceASystemHasManyMoreStarts(t *testing.T) {
-	const later = outsideTrain + 60
+	const later = outsideTrain + 40
 	truth := outsideTruth()
 	for first, isKept := range map[int]bool{0: true, outsideTrain - 10: false} {
 		system := simulatedSystem{noise: 0.6, starts: func(init int) bool { return init >= first }}.forecasts(truth)

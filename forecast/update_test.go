@@ -8,20 +8,20 @@ import (
 )
 
 func TestAnUpdateHasTheBaselinesOfANewFit(t *testing.T) {
-	series := redNoise(regularGrid(4, 5), field.Week, 500, 1)
-	anchor, request := train(t, series, 300, short)
+	series := redNoise(regularGrid(4, 5), field.Week, 600, 1)
+	anchor, request := train(t, series, 400, short)
 	update := func(f *Fit, steps int) *Fit {
 		updated, err := f.Update(t.Context(), series, steps, short)
 		check(t, err)
 		return updated
 	}
-	updated := update(anchor, 310)
+	updated := update(anchor, 410)
 	identical(t, "the weights", updated.Weights(), anchor.Weights())
-	got := replayed(t, updated, series, 310, 400, request)
-	identical(t, "the outcomes of an update of an update", replayed(t, update(update(anchor, 304), 310), series, 310, 400, request), got)
+	got := replayed(t, updated, series, 410, 500, request)
+	identical(t, "the outcomes of an update of an update", replayed(t, update(update(anchor, 404), 410), series, 410, 500, request), got)
 
-	fresh, _ := train(t, series, 310, short)
-	for i, want := range replayed(t, fresh, series, 310, 400, request) {
+	fresh, _ := train(t, series, 410, short)
+	for i, want := range replayed(t, fresh, series, 410, 500, request) {
 		tolerance := 0.15 // a model's, beside anomalies of 1
 		if IsBaseline(want.Method) {
 			tolerance = 1e-4
@@ -29,9 +29,9 @@ func TestAnUpdateHasTheBaselinesOfANewFit(t *testing.T) {
 		near(t, want.Method, got[i].Value, want.Value, tolerance)
 	}
 
-	outgrown, _ := train(t, series, 312, short)
+	outgrown, _ := train(t, series, 412, short)
 	identical(t, "the outcomes once the record has outgrown the models",
-		replayed(t, update(anchor, 312), series, 312, 370, request), replayed(t, outgrown, series, 312, 370, request))
+		replayed(t, update(anchor, 412), series, 412, 470, request), replayed(t, outgrown, series, 412, 470, request))
 }
 
 func TestSeriesAreForecastAlikeWhateverTheirUnitsAndDates(t *testing.T) {

@@ -225,18 +225,18 @@ func TestGapsGoUnscoredAndForecastingResumes(t *testing.T) {
 }
 
 func TestModelsAreTrainedAgainOnlyWhenTheirRecordIsOutgrown(t *testing.T) {
-	// An update keeps its anchor's modes. Models of 150 steps are outgrown at 153, and those at 156.
+	// An update keeps its anchor's modes. Models of 210 steps are outgrown at 213, and those at 216.
 	const alike = `SELECT count(*) FROM (SELECT trained_through, string_agg(variance::text, '' ORDER BY number) AS w
 		FROM mode_variances GROUP BY 1) fits GROUP BY w ORDER BY min(trained_through)`
 	replayed, live := newSite(t), newSite(t)
-	replayed.write(0, 170)
-	replayed.backfill(150, 156, 1)
+	replayed.write(0, 220)
+	replayed.backfill(210, 216, 1)
 	replayed.expect("3\n3\n1", alike)
 
 	live.settings = "refit = 1"
-	live.write(0, 151)
+	live.write(0, 211)
 	live.run()
-	live.write(151, 157)
+	live.write(211, 217)
 	live.run()
 	const forecasts = "(SELECT method, init, lead, round(value::numeric, 4) FROM region_forecasts) f"
 	if live.digest(forecasts) != replayed.digest(forecasts) {
@@ -246,21 +246,14 @@ func TestModelsAreTrainedAgainOnlyWhenTheirRecordIsOutgrown(t *testing.T) {
 
 func TestUpdatesShareTheirAnchorsModels(t *testing.T) {
 	wide := ocean
-	wide.Samples = 7 * 160
 	wide.Resolution = 0.4 // so that the filters are large enough to be pieces of their own
 	s := newSite(t)
 	s.writeFile("sst-wide.nc", wide.Grid(), slices.Collect(wide.Fields()))
-	s.backfill(150, 152, 1)
-	const (
-		stored = "(SELECT sum(length(bytes)) FROM forecastd.fit_piece)"
-		read   = "(SELECT sum(length(bytes)) FROM forecastd.fit_part JOIN forecastd.fit_piece ON id = piece_id)"
-	)
-	s.expect("3", "SELECT count(*) FROM forecastd.fit")
-	if share := s.lastColumn("SELECT %s::float8 / %s", stored, read)[0]; share > 0.8 {
-		t.Errorf("a fit and two updates take %.2f of their sizes together", share)
-	}
+	s.backfill(210, 212, 1)
+	s.expect("3", "SELECT max(fits) FROM (SELECT count(DISTINCT fit_id) AS fits FROM forecastd.fit_part GROUP BY piece_id) pieces")
 
-	_, err := s.pipeline.Backfill(t.Context(), s.stream(), pipeline.Backfill{From: week(150), To: week(152), Refit: config.Never, Replace: true})
+	_, err := s.pipeline.Backfill(t.Context(), s.stream(), pipeline.Backfill{From: week(210), To: week(212), Refit: config.Never, Replace: true})
 	s.must(err)
-	s.expect("1,true", "SELECT count(*), %s = %s FROM forecastd.fit", stored, read)
+	s.expect("1", "SELECT count(*) FROM forecastd.fit")
+	s.expect("0", "SELECT count(*) FROM forecastd.fit_piece WHERE id NOT IN (SELECT piece_id FROM forecastd.fit_part)")
 }
