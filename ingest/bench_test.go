@@ -32,7 +32,11 @@ func benchmarkPull(b *testing.B, src Source) {
 		b.Run(name, func(b *testing.B) {
 			files := 0
 			for b.Loop() {
-				files += mustPull(b, src, &notebook{}, Options{Workers: command}).Files
+				report := mustPull(b, src, &notebook{}, Options{Workers: command})
+				if len(report.Findings) > 0 {
+					b.Fatal(report.Findings[0])
+				}
+				files += report.Files
 			}
 			b.ReportMetric(float64(files)/b.Elapsed().Seconds(), "files/s")
 		})
@@ -46,12 +50,16 @@ func benchmarkPull(b *testing.B, src Source) {
 	})
 }
 
-// nativeOISST fills a folder with copies of a real daily file, each given the next date.
+// nativeOISST fills a folder with copies of real daily files, each given the next date. They take turns, or screening would hold them as repeats.
 func nativeOISST(b *testing.B, n int) string {
-	dir, original := b.TempDir(), read(b, realdata.Path(b, "native/oisst-avhrr-v02r01.20220913.nc"))
+	var originals [][]byte
+	for _, date := range []string{"20110901", "20220913", "20260701"} {
+		originals = append(originals, read(b, realdata.Path(b, "native/oisst-avhrr-v02r01."+date+".nc")))
+	}
+	dir := b.TempDir()
 	for i := range n {
 		path := filepath.Join(dir, fmt.Sprint(i, ".nc"))
-		must(b, os.WriteFile(path, original, 0o644))
+		must(b, os.WriteFile(path, originals[i%len(originals)], 0o644))
 		must(b, libnetcdf.Do(func() error {
 			file, err := netcdf.OpenFile(path, netcdf.WRITE)
 			must(b, err)
