@@ -39,10 +39,11 @@ type scorer struct {
 	countedAs      []int           // by method, the one whose totals it has: itself, unless it repeats another
 
 	// Of the tile in hand.
-	hasGaps  bool
-	scratch  f32.Matrix
-	byColumn []float32
-	sums     []verify.Sums
+	hasGaps bool
+	scratch f32.Matrix
+	sum     f32.Combination
+	byInit  []float32
+	sums    []verify.Sums
 }
 
 // regionTotals are sums over a region's cells. All but the scores are weighted by area.
@@ -61,7 +62,7 @@ func newScorer(regions *regionMap, columns, inits field.Span, leads, methods int
 		hasSpread: make([]bool, methods),
 		countedAs: slices.Collect(field.Span{To: methods}.All()),
 		scratch:   f32.New(tile.Cells, columns.Len()),
-		byColumn:  make([]float32, columns.Len()),
+		byInit:    make([]float32, inits.Len()),
 		sums:      make([]verify.Sums, inits.Len()),
 	}
 }
@@ -157,10 +158,13 @@ func (s *scorer) whereKnown(b block, m f32.Matrix) f32.Matrix {
 // addAreaSums adds the area-weighted sums of a tile's matrix, by init, to some totals of each region.
 func (s *scorer) addAreaSums(cells field.Span, m f32.Matrix, totals func(*regionTotals) []float64) {
 	for _, g := range s.regions.groupsIn(cells) {
-		f32.WeightedSum(s.byColumn, m.SliceRows(g.cells.From-cells.From, g.cells.To-cells.From), s.regions.mesh.Area[g.cells.From:])
+		for cell := range g.cells.All() {
+			s.sum.Add(s.regions.mesh.Area[cell], m.Row(cell - cells.From)[s.firstColumn():])
+		}
+		s.sum.Flush(s.byInit)
 		for _, region := range g.regions {
 			dst := totals(s.of(region))
-			for init, sum := range s.byColumn[s.firstColumn():][:s.inits.Len()] {
+			for init, sum := range s.byInit {
 				dst[init] += float64(sum)
 			}
 		}

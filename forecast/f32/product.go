@@ -68,8 +68,3 @@ func Transpose(dst, src Matrix) {
 		}
 	}
 }
-
-// WeightedSum sets dst to the sum of the rows of m, each times its weight.
-func WeightedSum(dst []float32, m Matrix, weights []float32) {
-	linalg.Gemv32(blas.Trans, 1, blas32.General(m), weights[:m.Rows], 0, dst[:m.Cols])
-}

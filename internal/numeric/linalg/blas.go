@@ -24,13 +24,6 @@ func Gemv(t blas.Transpose, alpha float64, a blas64.General, x []float64, beta f
 	library.Dgemv(t, a.Rows, a.Cols, alpha, a.Data, a.Stride, x, 1, beta, y, 1)
 }
 
-// Gemv32 is [Gemv] in single precision.
-func Gemv32(t blas.Transpose, alpha float32, a blas32.General, x []float32, beta float32, y []float32) {
-	acquire()
-	defer release()
-	library.Sgemv(t, a.Rows, a.Cols, alpha, a.Data, a.Stride, x, 1, beta, y, 1)
-}
-
 // Dot32 returns the dot product of x and as many leading values of y.
 func Dot32(x, y []float32) float32 {
 	return library.Sdot(len(x), x, 1, y, 1) // uses no shared workspace or threads, in any build
