@@ -51,6 +51,8 @@ import (
 
 	"golang.org/x/sys/cpu"
 	"gonum.org/v1/netlib/blas/netlib"
+
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 )
 
 // library is the BLAS. Calls to it, and to LAPACK, go between acquire and release.
@@ -91,6 +93,39 @@ func release() {
 }
 
 func libraryThreads() int { return int(C.openblas_get_num_threads()) }
+
+func init() {
+	if build == pthreadBuild {
+		parallel.Reserve = pauseThreads
+	}
+}
+
+// pauses counts those that have not ended, and holds how many threads OpenBLAS had before the first.
+var pauses struct {
+	sync.Mutex
+	count, threads int
+}
+
+// pauseThreads has OpenBLAS work on its callers' threads alone, until resume is called. Goroutines that
+// each make small calls would otherwise queue for its pool, which can make a fit twenty times slower.
+func pauseThreads() (resume func()) {
+	pauses.Lock()
+	defer pauses.Unlock()
+	if pauses.count++; pauses.count == 1 {
+		if pauses.threads = libraryThreads(); pauses.threads > 1 {
+			C.openblas_set_num_threads(1)
+		}
+	}
+	return resumeThreads
+}
+
+func resumeThreads() {
+	pauses.Lock()
+	defer pauses.Unlock()
+	if pauses.count--; pauses.count == 0 && pauses.threads > 1 {
+		C.openblas_set_num_threads(C.int(pauses.threads))
+	}
+}
 
 // configureLibrary stops OpenBLAS's threads, and returns how many it had.
 func configureLibrary() int {

@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	blasgo "gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 )
 
 // childVariable tells a test that it has a process of its own.
@@ -37,9 +39,14 @@ func TestOnlyConfigureProcessChangesTheProcess(t *testing.T) {
 	if build == serialBuild {
 		threads = 1
 	}
-	definite(300)
+	parallel.Each(4, func(int, int) {
+		parallel.Each(2, func(int, int) { definite(300) })
+		if build == pthreadBuild && parallel.Workers(4) > 1 && libraryThreads() != 1 {
+			t.Error("OpenBLAS's threads compete with goroutines")
+		}
+	})
 	if got := libraryThreads(); got != threads {
-		t.Errorf("after a product OpenBLAS has %d threads, want the %d that it began with", got, threads)
+		t.Errorf("after some products OpenBLAS has %d threads, want the %d that it began with", got, threads)
 	}
 	ConfigureProcess()
 	if libraryThreads() != 1 || maxParts != threads {
@@ -79,6 +86,9 @@ func solveConcurrently(t *testing.T) {
 			a, x := definite(order), random(order, 3)
 			work := mat.NewDense(order, order, nil)
 			for range repeats {
+				if order == 301 { // so that the threads are paused and resumed during the others' calls
+					parallel.Each(2, func(int, int) { definite(order) })
+				}
 				work.Copy(a)
 				b := Product(a, x)
 				var c Cholesky

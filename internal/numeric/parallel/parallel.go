@@ -17,6 +17,10 @@ var working atomic.Int32
 // IsBusy reports whether calls of [For] have every processor. To spread out more work would then only add waiting.
 func IsBusy() bool { return int(working.Load()) >= runtime.GOMAXPROCS(0) }
 
+// Reserve asks a library to leave the processors to the goroutines of a call of [For], until release is called.
+// Only an init function may set it.
+var Reserve = func() (release func()) { return func() {} }
+
 // For calls do for each i in [0, n), and stops early at the first error or when ctx ends.
 // Calls that share a worker number never overlap. A panic in do is raised again in the
 // caller's goroutine, where it can be recovered.
@@ -46,9 +50,13 @@ func For(ctx context.Context, n int, do func(worker, i int) error) error {
 			}
 		}
 	}
+	workers := Workers(n)
+	if workers > 1 {
+		defer Reserve()()
+	}
 	// The caller works too, which spares it the wait for a thread to wake.
 	var others sync.WaitGroup
-	for worker := 1; worker < Workers(n); worker++ {
+	for worker := 1; worker < workers; worker++ {
 		others.Go(func() { work(worker) })
 	}
 	work(0)
