@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 // useAVX2 is read by the assembly.
 var useAVX2 = cpu.X86.HasAVX2 //nolint:unused // see above
 
-// Without this assembly and that of verify and vmath, a global backfill takes three quarters longer.
+// Without this assembly and that of verify and vmath, a global backfill takes about twice as long.
 
 // Each of these does a prefix of dst and returns its length.
 

@@ -10,6 +10,6 @@
 // # Threads
 //
 // Everything is safe for concurrent use. By default OpenBLAS runs with whatever threads the host program
-// gave it. They spin when idle and compete with goroutines, so a program that owns its process calls
-// [ConfigureProcess], which replaces them with goroutines.
+// gave it, except while package parallel has the processors. They spin when idle, so a program that owns
+// its process calls [ConfigureProcess], which replaces them with goroutines.
 package linalg
