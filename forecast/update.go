@@ -27,16 +27,23 @@ func Outgrown(trained, steps int) bool {
 	return float64(steps) >= (1+growth)*float64(trained)
 }
 
+// Updatable reports whether fits on a grid are ever updated. Those of series are always trained:
+// a series may be much younger than its record, and waiting cost real ones up to 2% of their RMSE.
+func Updatable(grid *field.Grid) bool { return !grid.IsSeries() }
+
 // Update returns a fit on steps [0, steps) of h, for a fraction of what [Train] costs. The climatology
 // and the baselines are fitted again, and the models keep what they have learned. The history must be
 // the one that f was trained on, grown at its end, and the settings the same.
 //
-// It calls Train itself if the record has [Outgrown] the models, or if anything else is new to them.
+// It calls Train itself if the grid is not [Updatable], if the record has [Outgrown] the models,
+// or if anything else is new to them.
 func (f *Fit) Update(ctx context.Context, h field.History, steps int, s Settings) (*Fit, error) {
 	h, steps = calendarSteps(h, steps)
 	frame := h.Frame()
 	observed := frame.Observed(field.Span{To: steps})
-	if f.bounds == nil || len(observed) < f.trainedSteps || Outgrown(f.trainedSteps, len(observed)) || len(f.failures) > 0 || f.outsideHasGrown(frame, steps, s) {
+	complete := f.bounds != nil && len(f.failures) == 0
+	current := len(observed) >= f.trainedSteps && !Outgrown(f.trainedSteps, len(observed))
+	if !Updatable(frame.Grid) || !complete || !current || f.outsideHasGrown(frame, steps, s) {
 		return Train(ctx, h, steps, s)
 	}
 	r, err := f.layout.Reader(h, frame, tile.Options{
@@ -46,9 +53,7 @@ func (f *Fit) Update(ctx context.Context, h field.History, steps int, s Settings
 	if err != nil {
 		return nil, err
 	}
-	if grown, err := f.inputsHaveGrown(ctx, h, r, s); err != nil {
-		return nil, err
-	} else if grown {
+	if f.predictorsHaveGrown(r, s) {
 		return Train(ctx, h, steps, s)
 	}
 	untrained := field.Span{From: observed[f.trainedSteps-1] + 1, To: r.Steps.To}
@@ -75,21 +80,17 @@ func (f *Fit) Update(ctx context.Context, h field.History, steps int, s Settings
 	return &updated, nil
 }
 
-// inputsHaveGrown reports whether a predictor or a series has begun since the fit was trained, or is still young.
-func (f *Fit) inputsHaveGrown(ctx context.Context, h field.History, r *tile.Reader, s Settings) (bool, error) {
+// predictorsHaveGrown reports whether a predictor has begun since the fit was trained, or is still young.
+func (f *Fit) predictorsHaveGrown(r *tile.Reader, s Settings) bool {
 	if len(s.Predictors) != len(f.predictors) {
-		return true, nil
+		return true
 	}
 	for i, p := range f.predictors {
 		if Outgrown(p.Steps(s.Predictors[i].History, r)) {
-			return true, nil
+			return true
 		}
 	}
-	if !r.Frame.Grid.IsSeries() {
-		return false, nil
-	}
-	mask, _, err := engine.FindMask(ctx, h, r.Frame, r.Observed(r.Steps), s.StepsNeeded())
-	return !slices.Equal(mask, f.layout.Mask), err
+	return false
 }
 
 // outsideHasGrown reports whether another system now has so many more starts that its bias and weights should be learned again.

@@ -34,6 +34,15 @@ func TestAnUpdateHasTheBaselinesOfANewFit(t *testing.T) {
 		replayed(t, update(anchor, 412), series, 412, 470, request), replayed(t, outgrown, series, 412, 470, request))
 }
 
+func TestAnUpdateOfSeriesIsANewFit(t *testing.T) {
+	series := redNoise(field.NewSeriesGrid([]string{"north", "south"}), field.Week, 500, 1)
+	anchor, request := train(t, series, 400, short)
+	updated, err := anchor.Update(t.Context(), series, 410, short)
+	check(t, err)
+	fresh, _ := train(t, series, 410, short)
+	identical(t, "the outcomes", replayed(t, updated, series, 410, 470, request), replayed(t, fresh, series, 410, 470, request))
+}
+
 func TestSeriesAreForecastAlikeWhateverTheirUnitsAndDates(t *testing.T) {
 	const large, late = 1, 2
 	series := redNoise(field.NewSeriesGrid([]string{"small", "large", "late"}), field.Week, 800, 1)

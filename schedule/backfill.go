@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -22,15 +23,15 @@ type Backfill struct {
 
 // Work returns once every period has been replayed, here or by a daemon. It fits [pipeline.Backfill].
 //
-// replay waits for any other process that is working its period, and does nothing if that one
+// A replay waits for any other process that is working its period, and does nothing if that one
 // finished. So a helper's death or failure costs no delay: the period is simply replayed here.
 // Offers that are left when Work fails are cancelled by the first daemon to see them.
-func (b Backfill) Work(ctx context.Context, periods []pipeline.Period, replay func(context.Context, pipeline.Period) error) error {
+func (b Backfill) Work(ctx context.Context, periods []pipeline.Period, here pipeline.Replayer) error {
 	switch len(periods) {
 	case 0:
 		return nil
 	case 1:
-		return replay(ctx, periods[0])
+		return here.Replay(ctx, periods[0])
 	}
 	client, err := river.NewClient(riverpgxv5.New(b.Store.Pool()), &river.Config{Schema: store.Schema})
 	if err != nil {
@@ -47,35 +48,52 @@ func (b Backfill) Work(ctx context.Context, periods []pipeline.Period, replay fu
 		if err != nil {
 			return err
 		}
-		var taken []pipeline.Period // by helpers that are still at work
-		for i, offer := range offers {
-			b.report(i-len(taken), len(periods))
-			period := offer.Args.(replayJob).Period
+		oneDone := b.counter(len(periods))
+		replay := func(i int) error {
+			defer oneDone()
+			return here.Replay(ctx, offers[i].Args.(replayJob).Period)
+		}
+		taken := make([]bool, len(jobs)) // by helpers that are still at work
+		err = here.Each(ctx, len(jobs), func(i int) error {
 			// Deleting a job claims it, unless a helper is at work on it.
 			switch job, err := client.JobDelete(ctx, jobs[i].Job.ID); {
 			case errors.Is(err, rivertype.ErrJobRunning):
-				taken = append(taken, period)
+				taken[i] = true
 			case err != nil && !errors.Is(err, rivertype.ErrNotFound):
 				return err
 			case err != nil || job.State != rivertype.JobStateCompleted:
-				if err := replay(ctx, period); err != nil {
-					return err
-				}
+				return replay(i)
+			default:
+				oneDone()
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		for i, period := range taken {
-			b.report(len(periods)-len(taken)+i, len(periods))
-			if err := replay(ctx, period); err != nil {
-				return err
+		return here.Each(ctx, len(jobs), func(i int) error {
+			if !taken[i] {
+				return nil
 			}
-		}
-		b.report(len(periods), len(periods))
-		return nil
+			return replay(i)
+		})
 	})
 }
 
-func (b Backfill) report(done, total int) {
-	if b.Progress != nil {
+// counter reports that none of some periods is done, and returns what counts one more.
+func (b Backfill) counter(total int) (oneDone func()) {
+	if b.Progress == nil {
+		return func() {}
+	}
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	b.Progress(done, total)
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
 		b.Progress(done, total)
 	}
 }

@@ -33,12 +33,27 @@ func TestBackfillDoesWhatItsHelperFailsAt(t *testing.T) {
 		r.await("the helper to try them all", func() bool { return r.count("river_job WHERE finalized_at IS NULL") == 0 })
 		last = [2]int{done, total}
 	}}
-	r.check(b.Work(t.Context(), periods("easy hard easy easy"), func(_ context.Context, period pipeline.Period) error {
+	r.check(b.Work(t.Context(), periods("easy hard easy easy"), pipeline.Replayer{Replay: func(_ context.Context, period pipeline.Period) error {
 		here = append(here, period.Stream)
 		return nil
-	}))
+	}}))
 	if !slices.Equal(here, []string{"hard"}) || last != [2]int{4, 4} {
 		t.Errorf("replayed %v here, with progress %v", here, last)
+	}
+}
+
+func TestPeriodsSideBySideAreEachReplayedOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "2027-01-01 12:00:00")
+	var progress []int
+	b := Backfill{Store: r.store, Progress: func(done, _ int) { progress = append(progress, done) }}
+	replays := make([]int, 5)
+	r.check(b.Work(t.Context(), periods("0 1 2 3 4"), pipeline.Replayer{SideBySide: true, Replay: func(_ context.Context, period pipeline.Period) error {
+		replays[period.Stream[0]-'0']++
+		return nil
+	}}))
+	if !slices.Equal(replays, []int{1, 1, 1, 1, 1}) || !slices.Equal(progress, []int{0, 1, 2, 3, 4, 5}) {
+		t.Errorf("the periods were replayed %v times, with progress %v", replays, progress)
 	}
 }
 
@@ -46,7 +61,8 @@ func TestOffersLapseWithTheirBackfill(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "2027-01-01 12:00:00")
 	failure := errors.New("disk full")
-	err := Backfill{Store: r.store}.Work(t.Context(), periods("a b c"), func(context.Context, pipeline.Period) error { return failure })
+	failing := pipeline.Replayer{Replay: func(context.Context, pipeline.Period) error { return failure }}
+	err := Backfill{Store: r.store}.Work(t.Context(), periods("a b c"), failing)
 	if n := r.count("river_job"); !errors.Is(err, failure) || n != 2 {
 		t.Fatalf("got %v, with %d jobs left", err, n)
 	}

@@ -25,6 +25,11 @@ var Reserve = func() (release func()) { return func() {} }
 // Calls that share a worker number never overlap. A panic in do is raised again in the
 // caller's goroutine, where it can be recovered.
 func For(ctx context.Context, n int, do func(worker, i int) error) error {
+	return ForAtMost(ctx, n, n, do)
+}
+
+// ForAtMost is [For] with a limit on the calls that overlap.
+func ForAtMost(ctx context.Context, n, limit int, do func(worker, i int) error) error {
 	var (
 		next     atomic.Int64
 		failed   atomic.Pointer[error]
@@ -50,7 +55,7 @@ func For(ctx context.Context, n int, do func(worker, i int) error) error {
 			}
 		}
 	}
-	workers := Workers(n)
+	workers := Workers(min(n, limit))
 	if workers > 1 {
 		defer Reserve()()
 	}

@@ -18,6 +18,17 @@ func TestEachPieceIsDoneOnce(t *testing.T) {
 	}
 }
 
+func TestALimitOfOneKeepsTheOrder(t *testing.T) {
+	var done []int
+	err := ForAtMost(t.Context(), 1000, 1, func(_, i int) error {
+		done = append(done, i)
+		return nil
+	})
+	if err != nil || len(done) != 1000 || !slices.IsSorted(done) {
+		t.Errorf("got %v after %v", err, done)
+	}
+}
+
 func TestFirstErrorStopsTheRest(t *testing.T) {
 	failure := errors.New("no")
 	err := For(t.Context(), 1<<40, func(_, i int) error {

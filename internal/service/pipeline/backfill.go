@@ -18,15 +18,15 @@ type Backfill struct {
 	To      time.Time    // by default the newest step; if nothing else is set, the last before the hindcasts that cycles made
 	Refit   config.Refit // by default the stream's
 	Replace bool         // redo the hindcasts in the range
-	// Work sees that every period is replayed: in this process by replay, one at a time, or in any
-	// by [Pipeline.Replay]. By default they are replayed here, in turn.
-	Work func(ctx context.Context, periods []Period, replay func(context.Context, Period) error) error
+	// Work sees that every period is replayed: in this process by here, or in any
+	// by [Pipeline.Replay]. By default they are all replayed here.
+	Work func(ctx context.Context, periods []Period, here Replayer) error
 }
 
 // Backfill pulls a stream and makes the hindcasts that it lacks.
 func (p *Pipeline) Backfill(ctx context.Context, stream *config.Stream, b Backfill) (Summary, error) {
 	if b.Work == nil {
-		b.Work = inTurn
+		b.Work = allHere
 	}
 	return p.attempt(ctx, stream, store.Backfill, func(a *attempt) error {
 		var periods []Period
@@ -40,20 +40,11 @@ func (p *Pipeline) Backfill(ctx context.Context, stream *config.Stream, b Backfi
 			return err
 		}
 		// The stream is not locked meanwhile, so that a long backfill holds up no live forecast.
-		if err := b.Work(ctx, periods, a.forecaster.replay); err != nil {
+		if err := b.Work(ctx, periods, a.replayer()); err != nil {
 			return err
 		}
 		return p.Store.WithStreamLock(ctx, stream.Name, 0, func(ctx context.Context) error { return a.finishBackfill(ctx, periods) })
 	})
-}
-
-func inTurn(ctx context.Context, periods []Period, replay func(context.Context, Period) error) error {
-	for _, period := range periods {
-		if err := replay(ctx, period); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // planBackfill returns the periods that have inits to hindcast.

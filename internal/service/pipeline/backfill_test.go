@@ -53,7 +53,7 @@ func TestBackfillIsTheSameHoweverItIsSplit(t *testing.T) {
 
 	_, err := spread.pipeline.Backfill(t.Context(), spread.stream(), pipeline.Backfill{
 		From: week(170), To: week(215), Refit: 20,
-		Work: func(ctx context.Context, periods []pipeline.Period, _ func(context.Context, pipeline.Period) error) (err error) {
+		Work: func(ctx context.Context, periods []pipeline.Period, _ pipeline.Replayer) (err error) {
 			for _, period := range slices.Backward(periods) {
 				var sent pipeline.Period
 				text, _ := json.Marshal(period)
@@ -241,6 +241,23 @@ func TestModelsAreTrainedAgainOnlyWhenTheirRecordIsOutgrown(t *testing.T) {
 	const forecasts = "(SELECT method, init, lead, round(value::numeric, 4) FROM region_forecasts) f"
 	if live.digest(forecasts) != replayed.digest(forecasts) {
 		t.Error("cycles and a backfill make different fits")
+	}
+}
+
+func TestEveryFitOfSeriesIsTrainedAsIfItWereAlone(t *testing.T) {
+	buoys := field.NewSeriesGrid([]string{"north", "south"})
+	together, apart := newSite(t), newSite(t)
+	for _, s := range []*site{together, apart} {
+		s.writeFile("sst-buoys.nc", buoys, s.samples)
+	}
+	together.backfill(210, 213, 1) // of which a field would update two
+	for init := 210; init <= 213; init++ {
+		apart.backfill(init, init, config.Never)
+	}
+	for _, view := range []string{"scores", "region_forecasts"} {
+		if together.digest(view) != apart.digest(view) {
+			t.Errorf("%s differ", view)
+		}
 	}
 }
 

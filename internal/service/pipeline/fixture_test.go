@@ -14,12 +14,19 @@ import (
 	"github.com/forecastd/forecastd/internal/datasets/simulate"
 	"github.com/forecastd/forecastd/internal/format/ncwrite"
 	"github.com/forecastd/forecastd/internal/format/tabular"
+	"github.com/forecastd/forecastd/internal/numeric/linalg"
 	"github.com/forecastd/forecastd/internal/service/config"
 	"github.com/forecastd/forecastd/internal/service/pipeline"
 	"github.com/forecastd/forecastd/internal/service/postgres/pgtest"
 	"github.com/forecastd/forecastd/internal/service/results"
 	"github.com/forecastd/forecastd/internal/service/store"
 )
+
+// TestMain sets OpenBLAS up as the command does, so that rounding does not depend on what else is running.
+func TestMain(m *testing.M) {
+	linalg.ConfigureProcess()
+	m.Run()
+}
 
 // ocean is 220 weeks of days on 40 cells of open sea.
 var ocean = simulate.Ocean{Samples: 7 * 220, Box: field.Box{South: -5, North: 5, West: 200, East: 216}, Resolution: 2}

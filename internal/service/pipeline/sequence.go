@@ -10,7 +10,7 @@ import (
 
 // A sequence is the fits that fall at an origin and every so many steps after. Its anchors are trained in full:
 // the first, and each whose record has outgrown the anchor before or is much longer than the last fit's.
-// The others update the last anchor.
+// The others update the last anchor. Every fit of series is an anchor.
 // Which is which depends only on the sequence and the steps, so the order in which fits are made changes nothing.
 
 // rareGrowth makes an anchor of a fit that has so many times the steps of the one before. Such fits
@@ -31,6 +31,9 @@ func joinSequence(snap *store.Snapshot, fit store.Fit) store.Fit {
 
 // anchorOf describes the anchor that a fit updates, or the fit itself if it is one.
 func anchorOf(snap *store.Snapshot, fit store.Fit) store.Fit {
+	if !forecast.Updatable(snap.History.Frame().Grid) {
+		return fit
+	}
 	anchor := fit
 	var trained, previous int // the steps of the last anchor, and of the fit before
 	for start := snap.Axis.Index(fit.Origin); fit.Refit > 0 && start <= snap.Axis.Index(fit.Start); start += fit.Refit {
