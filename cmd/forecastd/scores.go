@@ -80,20 +80,29 @@ func (a *app) printScores(ctx context.Context, from *store.Store, stream string,
 	if err != nil {
 		return err
 	}
-	board, err := stored.Scoreboard(ctx, query)
+	var (
+		text  string
+		table = tabular.New()
+	)
+	if a.format == tabular.Text {
+		text, err = stored.ScoreText(ctx, query, metric)
+	} else {
+		table, err = stored.ScoreTable(ctx, query)
+	}
 	if err != nil {
 		return err
 	}
-	if len(board.Rows) == 0 && (query.Mode != "" || query.Region != "") {
+	if empty := text == "" && len(table.Rows) == 0; empty && (query.Mode != "" || query.Region != "") {
 		a.sayf("%s has no verified forecasts in that mode and region", stream)
-	} else if len(board.Rows) == 0 {
+	} else if empty {
 		a.sayf("%s has no verified forecasts yet: `forecastd backfill %[1]s` replays the past", stream)
 	}
 	if n := len(stored.Withdrawals); n > 0 && query.Mode != store.Hindcast {
 		a.sayf("%s: withdrawn live forecasts are left out: %d, listed in the view withdrawals", stream, n)
 	}
 	if a.format == tabular.Text {
-		return board.WriteText(os.Stdout, metric)
+		_, err := os.Stdout.WriteString(text)
+		return err
 	}
-	return a.print(board.Table())
+	return a.print(table)
 }

@@ -3,6 +3,8 @@ package pipeline_test
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,9 +15,9 @@ import (
 
 func (s *site) text(board *results.Scoreboard) string {
 	s.Helper()
-	var text strings.Builder
-	s.must(board.WriteText(&text, "rmse"))
-	return text.String()
+	text, err := board.Stream.ScoreText(s.Context(), board.Query, "rmse")
+	s.must(err)
+	return text
 }
 
 func TestALateModelAndAComparatorAreRankedOnlyOnTheirOwnForecasts(t *testing.T) {
@@ -63,6 +65,7 @@ func TestTheVerdictIsAgainstTheBestBaselineInTheFullestRecord(t *testing.T) {
 	s.backfill(130, 210, config.Never)
 	s.run()
 	s.write(219, 220)
+	s.now = s.now.AddDate(0, 0, 14)
 	s.run()
 	board := s.scoreboard("sea", results.Query{})
 	if mode := board.Stream.FullestMode(); mode != store.Hindcast || !strings.HasPrefix(s.text(board), "sea hindcast") {
@@ -78,4 +81,29 @@ func TestTheVerdictIsAgainstTheBestBaselineInTheFullestRecord(t *testing.T) {
 		s.expectNear([]float64{skill}, "WITH p AS ("+pooled+") SELECT 1 - m.rmse / b.rmse FROM p m, p b WHERE m.method = 'blend' AND b.method = '%s'", day(from), v.Baseline)
 	}
 	t.Log(v)
+}
+
+func TestScoresAreInOrderOfModeAndThenRegion(t *testing.T) {
+	s := newSite(t)
+	s.settings = "regions = [{name = 'west', south = -5, north = 5, west = 200, east = 208}]"
+	s.write(0, 219)
+	s.backfill(205, 210, config.Never)
+	s.run()
+	s.write(219, 220)
+	s.now = s.now.AddDate(0, 0, 14)
+	s.run()
+	board := s.scoreboard("sea", results.Query{})
+	table, err := board.Stream.ScoreTable(s.Context(), board.Query)
+	s.must(err)
+	var sections []string
+	for _, line := range table.Rows {
+		sections = append(sections, fmt.Sprint(line[0], " ", line[3]))
+	}
+	if got := strings.Join(slices.Compact(sections), ", "); got != "live all, live west, hindcast all, hindcast west" {
+		t.Errorf("the table has %s", got)
+	}
+	titles := regexp.MustCompile(`(hindcast|live), region \w+`).FindAllString(s.text(board), -1)
+	if got := strings.Join(titles, "; "); got != "hindcast, region all; hindcast, region west; live, region all; live, region west" {
+		t.Errorf("the text has %s", got)
+	}
 }

@@ -72,7 +72,7 @@ func appendAt[T any](values []T, index int, value T) []T {
 	return append(append(values, make([]T, index-len(values))...), value)
 }
 
-// rows returns a row for each method and panel, in order of group, method and lead.
+// rows returns a row for each method and panel, in order of mode, group, method and lead.
 func (all panels) rows(against string) (rows []Row) {
 	references := forecast.Baselines()
 	if against != "" {
@@ -95,6 +95,7 @@ func (all panels) rows(against string) (rows []Row) {
 
 func compareRows(a, b Row) int {
 	return cmp.Or(
+		cmp.Compare(a.Mode, b.Mode),
 		cmp.Compare(a.Group, b.Group),
 		slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind),
 		slices.Index(forecast.Baselines(), a.Method)-slices.Index(forecast.Baselines(), b.Method),

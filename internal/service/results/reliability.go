@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/forecastd/forecastd/internal/format/tabular"
+	"github.com/forecastd/forecastd/internal/numeric/parallel"
 	"github.com/forecastd/forecastd/internal/service/internal/chunk"
 	"github.com/forecastd/forecastd/internal/service/store"
 	"github.com/forecastd/forecastd/verify"
@@ -46,27 +47,33 @@ func (s *Stream) ReliabilityReport(ctx context.Context, q Query, event string) (
 	} else if s.FullestMode() == store.Hindcast {
 		slices.Reverse(modes)
 	}
-	report := &ReliabilityReport{stream: s}
-	events := s.Reference.EventNames()
-	for _, mode := range modes {
-		for _, region := range regions {
-			bins, err := s.Reliability(ctx, region.Name, mode, event, 0)
-			if err != nil {
-				return nil, err
-			}
-			slices.SortStableFunc(bins, func(a, b store.ReliabilityBin) int {
-				return cmp.Or(cmp.Compare(a.Method, b.Method), slices.Index(events, a.Event)-slices.Index(events, b.Event))
-			})
-			for _, own := range chunk.While(bins, func(a, b store.ReliabilityBin) bool { return a.Method == b.Method }) {
-				report.parts = append(report.parts, reliabilityPart{Section{Mode: mode, Region: region.Name}, own[0].Method, own})
-			}
-		}
+	parts := make([][]reliabilityPart, len(modes)*len(regions))
+	err = parallel.For(ctx, len(parts), func(_, i int) (err error) {
+		section := Section{Mode: modes[i/len(regions)], Region: regions[i%len(regions)].Name}
+		parts[i], err = s.reliabilityParts(ctx, section, event)
+		return err
+	})
+	return &ReliabilityReport{stream: s, parts: slices.Concat(parts...)}, err
+}
+
+// reliabilityParts returns that of each method in a section.
+func (s *Stream) reliabilityParts(ctx context.Context, section Section, event string) (parts []reliabilityPart, err error) {
+	bins, err := s.Reliability(ctx, section.Region, section.Mode, event, 0)
+	if err != nil {
+		return nil, err
 	}
-	return report, nil
+	events := s.Reference.EventNames()
+	slices.SortStableFunc(bins, func(a, b store.ReliabilityBin) int {
+		return cmp.Or(cmp.Compare(a.Method, b.Method), slices.Index(events, a.Event)-slices.Index(events, b.Event))
+	})
+	for _, own := range chunk.While(bins, func(a, b store.ReliabilityBin) bool { return a.Method == b.Method }) {
+		parts = append(parts, reliabilityPart{section, own[0].Method, own})
+	}
+	return parts, nil
 }
 
 // IsEmpty reports whether no probability has been verified.
-func (r *ReliabilityReport) IsEmpty() bool { return r.parts == nil }
+func (r *ReliabilityReport) IsEmpty() bool { return len(r.parts) == 0 }
 
 // poolBins returns one bin with the cases of several.
 func poolBins(bins []store.ReliabilityBin) (pooled store.ReliabilityBin) {

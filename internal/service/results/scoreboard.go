@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -62,27 +61,43 @@ type Scoreboard struct {
 	Rows   []Row // in order of mode, region, group, method and lead
 }
 
-// Scoreboard answers a query.
+// Scoreboard answers a query. It holds the sums of every forecast, which are megabytes for each region.
 func (s *Stream) Scoreboard(ctx context.Context, q Query) (*Scoreboard, error) {
+	rows, err := mapSections(ctx, s, q, store.Live, func(section *Scoreboard) []Row { return section.Rows })
+	return &Scoreboard{Query: q, Stream: s, Rows: slices.Concat(rows...)}, err
+}
+
+// mapSections returns what f makes of the board of each section, in order of mode, region and group.
+// The given mode comes first. Only the regions in progress are held, unless f keeps them.
+func mapSections[T any](ctx context.Context, s *Stream, q Query, first store.Mode, f func(*Scoreboard) T) ([]T, error) {
 	regions, err := s.chooseRegions(q.Region)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([][]Row, len(regions))
+	leading, following := make([][]T, len(regions)), make([][]T, len(regions))
 	err = parallel.For(ctx, len(regions), func(_, i int) error {
 		all, err := s.panels(ctx, regions[i], q)
-		rows[i] = all.rows(q.Against)
-		return err
+		if err != nil {
+			return err
+		}
+		for _, rows := range bySection(all.rows(q.Against)) {
+			made := f(&Scoreboard{Query: q, Stream: s, Rows: rows})
+			if rows[0].Mode == first {
+				leading[i] = append(leading[i], made)
+			} else {
+				following[i] = append(following[i], made)
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	board := &Scoreboard{Query: q, Stream: s, Rows: slices.Concat(rows...)}
-	if q.Against != "" && len(board.Rows) == 0 {
+	made := slices.Concat(append(leading, following...)...)
+	if q.Against != "" && len(made) == 0 {
 		return nil, notFound("stream %q has no scores of a method %q to compare with", s.Name, q.Against)
 	}
-	slices.SortStableFunc(board.Rows, func(a, b Row) int { return cmp.Compare(b.Mode, a.Mode) }) // live first
-	return board, nil
+	return made, nil
 }
 
 // chooseRegions returns the region with a name, or all of them if that is empty.

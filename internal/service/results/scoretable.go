@@ -1,11 +1,13 @@
 package results
 
 import (
+	"context"
 	"slices"
 	"strconv"
 
 	"github.com/forecastd/forecastd/forecast"
 	"github.com/forecastd/forecastd/internal/format/tabular"
+	"github.com/forecastd/forecastd/internal/service/store"
 	"github.com/forecastd/forecastd/verify"
 )
 
@@ -56,16 +58,26 @@ func (r Row) scores(metrics []metric) (scores []any) {
 	return scores
 }
 
-// Table returns the board for programs: a row per method and lead, with every score.
-func (b *Scoreboard) Table() *tabular.Table {
-	table := tabular.New("mode", "method", "kind", "region")
-	add := func(columns ...string) { table.Columns = append(table.Columns, columns...) }
-	if b.By != "" {
-		add(b.By)
+// ScoreTable answers a query for programs: a row per method and lead, with every score.
+func (s *Stream) ScoreTable(ctx context.Context, q Query) (*tabular.Table, error) {
+	lines, err := mapSections(ctx, s, q, store.Live, func(section *Scoreboard) (lines [][]any) {
+		for _, row := range section.Rows {
+			lines = append(lines, section.cells(row))
+		}
+		return lines
+	})
+	return &tabular.Table{Columns: q.columns(), Rows: slices.Concat(lines...)}, err
+}
+
+func (q Query) columns() []string {
+	columns := []string{"mode", "method", "kind", "region"}
+	add := func(more ...string) { columns = append(columns, more...) }
+	if q.By != "" {
+		add(q.By)
 	}
 	add("lead", "n")
 	add(namesOf(cellMetrics)...)
-	if b.Against != "" {
+	if q.Against != "" {
 		add("against", "pairs", "difference", "difference_low", "difference_high", "skill", "skill_low", "skill_high")
 	} else {
 		for _, name := range forecast.Baselines() {
@@ -74,15 +86,12 @@ func (b *Scoreboard) Table() *tabular.Table {
 	}
 	add("withdrawn")
 	add(namesOf(meanMetrics)...)
-	if b.Against != "" {
+	if q.Against != "" {
 		add("crps_skill", "brier_skill")
 	} else {
 		add("crps_skill_"+Climatology, "brier_skill_"+Climatology, "crps_skill_"+Reference, "brier_skill_"+Reference)
 	}
-	for _, row := range b.Rows {
-		table.Add(b.cells(row)...)
-	}
-	return table
+	return columns
 }
 
 func (b *Scoreboard) cells(row Row) []any {

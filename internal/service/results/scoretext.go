@@ -1,8 +1,8 @@
 package results
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -11,22 +11,12 @@ import (
 	"github.com/forecastd/forecastd/verify"
 )
 
-// WriteText writes the board for people: for each mode, region and group, one metric by method and lead.
-// The mode whose record says most comes first.
-func (b *Scoreboard) WriteText(w io.Writer, name string) error {
+// ScoreText answers a query for people: for each mode, region and group, one metric by method and lead.
+// The mode whose record says most comes first. The text is empty if there are no scores.
+func (s *Stream) ScoreText(ctx context.Context, q Query, name string) (string, error) {
 	m := allMetrics[slices.Index(MetricNames(), name)]
-	sections := bySection(b.Rows)
-	fullest := b.Stream.FullestMode()
-	if first := slices.IndexFunc(sections, func(rows []Row) bool { return rows[0].Mode == fullest }); first > 0 {
-		sections = slices.Concat(sections[first:], sections[:first])
-	}
-	var parts []string
-	for _, rows := range sections {
-		section := &Scoreboard{Query: b.Query, Stream: b.Stream, Rows: rows}
-		parts = append(parts, section.textParts(m)...)
-	}
-	_, err := io.WriteString(w, strings.Join(parts, "\n"))
-	return err
+	parts, err := mapSections(ctx, s, q, s.FullestMode(), func(section *Scoreboard) []string { return section.textParts(m) })
+	return strings.Join(slices.Concat(parts...), "\n"), err
 }
 
 // textParts returns the tables and the verdict of a board that has one section.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/forecastd/forecastd/verify"
@@ -46,8 +47,9 @@ type ReliabilityBin struct {
 
 // Reliability returns those of a region, by event, lead and bin. An empty name stands for every event, and 0 for every lead.
 func (s *Snapshot) Reliability(ctx context.Context, region string, mode Mode, event string, lead int) ([]ReliabilityBin, error) {
+	// It is not prepared, since the server would soon keep one plan for all arguments, which is three times as slow.
 	return collect[ReliabilityBin](ctx, s.store, `
 		SELECT method, event, lead, bin, cases, probability, frequency, brier, weight FROM public.reliability
 		WHERE (stream, region, mode) = ($1, $2, $3) AND $4 IN (event, '') AND $5 IN (lead, 0) ORDER BY event, lead, bin`,
-		s.Name, region, mode, event, lead)
+		pgx.QueryExecModeCacheDescribe, s.Name, region, mode, event, lead)
 }
