@@ -50,8 +50,11 @@ func (b Backfill) Work(ctx context.Context, periods []pipeline.Period, here pipe
 		}
 		oneDone := b.counter(len(periods))
 		replay := func(i int) error {
-			defer oneDone()
-			return here.Replay(ctx, offers[i].Args.(replayJob).Period)
+			err := here.Replay(ctx, offers[i].Args.(replayJob).Period)
+			if err == nil {
+				oneDone()
+			}
+			return err
 		}
 		taken := make([]bool, len(jobs)) // by helpers that are still at work
 		err = here.Each(ctx, len(jobs), func(i int) error {
