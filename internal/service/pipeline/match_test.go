@@ -59,14 +59,20 @@ func TestALateModelAndAComparatorAreRankedOnlyOnTheirOwnForecasts(t *testing.T) 
 	t.Log(text)
 }
 
-func TestTheVerdictIsAgainstTheBestBaselineInTheFullestRecord(t *testing.T) {
-	s := newSite(t)
+// scoreBothModes stores the hindcasts from a week to week 210, and one verified live forecast.
+func (s *site) scoreBothModes(first int) {
+	s.Helper()
 	s.write(0, 219)
-	s.backfill(130, 210, config.Never)
+	s.backfill(first, 210, config.Never)
 	s.run()
 	s.write(219, 220)
 	s.now = s.now.AddDate(0, 0, 14)
 	s.run()
+}
+
+func TestTheVerdictIsAgainstTheBestBaselineInTheFullestRecord(t *testing.T) {
+	s := newSite(t)
+	s.scoreBothModes(130)
 	board := s.scoreboard("sea", results.Query{})
 	if mode := board.Stream.FullestMode(); mode != store.Hindcast || !strings.HasPrefix(s.text(board), "sea hindcast") {
 		t.Errorf("one live forecast comes before the hindcasts: the mode is %s", mode)
@@ -86,12 +92,7 @@ func TestTheVerdictIsAgainstTheBestBaselineInTheFullestRecord(t *testing.T) {
 func TestScoresAreInOrderOfModeAndThenRegion(t *testing.T) {
 	s := newSite(t)
 	s.settings = "regions = [{name = 'west', south = -5, north = 5, west = 200, east = 208}]"
-	s.write(0, 219)
-	s.backfill(205, 210, config.Never)
-	s.run()
-	s.write(219, 220)
-	s.now = s.now.AddDate(0, 0, 14)
-	s.run()
+	s.scoreBothModes(205)
 	board := s.scoreboard("sea", results.Query{})
 	table, err := board.Stream.ScoreTable(s.Context(), board.Query)
 	s.must(err)
